@@ -1,0 +1,42 @@
+"""Use every core on a stream of images."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_one_thread_each() -> None:
+    """Work is shared out by image, which beats threads within each small operation.
+
+    Call it before NumPy, OpenCV and torch are imported.
+    """
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    stream = iter(items)
+    while batch := list(islice(stream, size)):
+        yield batch
+
+
+def ordered_map(
+    work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
+) -> Iterator[Result]:
+    """Like `map`, on threads unless given an executor, and never far ahead of the reader."""
+    pending: deque[Future[Result]] = deque()
+    with executor or ThreadPoolExecutor(CORES) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 4 * CORES:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
