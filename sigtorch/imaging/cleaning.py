@@ -1,0 +1,138 @@
+"""Run the separator on a page: which of its marks are handwriting?"""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+from sigtorch.imaging.ink import (
+    FAINT_SHARE,
+    FAINTEST_INK,
+    NEIGHBOURS,
+    darkness,
+    find_ink,
+    pen_darkness,
+    resize,
+)
+from sigtorch.imaging.separator import STRIDE, Block, Separator
+from sigtorch.imaging.signature import Box, grow, window
+
+WEIGHTS = Path(__file__).parents[1] / "weights" / "separator.safetensors"
+LARGEST_EXTENT = 1200  # the root of a page's area, once scaled
+PALE = 110  # a page with nothing darker than this has its contrast raised
+SURELY_WRITTEN, SURELY_PRINTED = 1.5, -3  # logits
+MOSTLY = 0.88  # a mark with this share of handwriting is kept whole
+
+
+class Look(NamedTuple):
+    """How a page is scaled for the separator, in pixels."""
+
+    stroke: float  # the mean width of its lines
+    extent: float  # the least root of the area that they span
+
+
+# Print is bolder than a pen and spans more than the signature, so it calls for a closer look.
+CROP, ZONE, PAGE = Look(1.9, 140), Look(2.2, 250), Look(3.3, 250)
+
+
+@functools.cache
+def _separator() -> Separator:
+    network = Separator().requires_grad_(False).eval()
+    network.load_state_dict(load_file(WEIGHTS))
+    for block in [module for module in network.modules() if isinstance(module, Block)]:
+        block.fuse()
+    return network.requires_grad_(False).to(memory_format=torch.channels_last)
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """A page at the separator's scale."""
+
+    logits: np.ndarray  # above 0 on handwriting
+    marks: np.ndarray  # 0/1: anything darker than the paper
+    zoom: float
+    share: float  # of handwriting, among the marks that are sure
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is little or no print."""
+        return self.share > 0.8
+
+    @property
+    def handwriting(self) -> np.ndarray:
+        return self.marks & (self.logits > 0)
+
+    def keep(self, dark: np.ndarray, box: Box) -> np.ndarray:
+        """The full-size darkness within a box, less all that is not handwriting."""
+        x, y, width, height = box
+        shift = (np.array([x, y]) + 0.5) * self.zoom - 0.5
+        motion = np.column_stack([np.eye(2) * self.zoom, shift])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        logits = cv2.warpAffine(
+            self.logits, motion, (width, height), None, flags, cv2.BORDER_REPLICATE
+        )
+        dark = dark[window(box)]
+        count, labels = cv2.connectedComponents(ink := find_ink(dark))
+        inked = np.flatnonzero(ink.view(bool))
+        marks, written = labels.ravel()[inked], logits.ravel()[inked] > 0
+        shares = np.bincount(marks, written, count) / np.bincount(marks, minlength=count).clip(1)
+        written |= shares[marks] >= MOSTLY
+        if written.all():
+            return dark
+        ink.ravel()[inked[~written]] = 0
+        removed = np.zeros_like(ink)
+        removed.ravel()[inked[~written]] = 1
+        kept = (cv2.dilate(ink, NEIGHBOURS) & ~removed) | (logits > 0)
+        # Where a pale pen crosses dark print, the crossing must not outshine the stroke.
+        pen = (
+            np.quantile(dark[ink.view(bool)], 0.9) if ink.any() and written.mean() < MOSTLY else 255
+        )
+        return cv2.min(dark * kept, float(pen))
+
+
+def separate(pixels: np.ndarray, dark: np.ndarray, look: Look) -> Separation:
+    """Judge a page, grey or RGB, whose darkness map is known."""
+    zoom = _working_zoom(dark, look)
+    small = resize(dark, zoom)
+    colours = cv2.merge([small] * 3) if pixels.ndim == 2 else darkness(resize(pixels, zoom))
+    gain = np.clip(PALE / max(int(small.max()), 1), 1, 12)
+    small, colours = (cv2.convertScaleAbs(image, alpha=gain) for image in (small, colours))
+    marks = (small > max(FAINTEST_INK, FAINT_SHARE * pen_darkness(small))).view(np.uint8)
+    logits, share = np.full(small.shape, -9, np.float32), 0.0
+    if marks.any():
+        inked = window(grow(cv2.boundingRect(marks), 12, small.shape[::-1]))
+        logits[inked] = _logits(colours[inked])
+        marks |= (logits > 0) & (small > FAINTEST_INK)
+        darks, beliefs = small[marks.view(bool)], logits[marks.view(bool)]
+        written, printed = (
+            darks[beliefs > SURELY_WRITTEN].sum(),
+            darks[beliefs < SURELY_PRINTED].sum(),
+        )
+        share = float(written / (written + printed + 0.005 * darks.sum()))
+    # Where nothing is surely print, a doubtful mark is handwriting too.
+    prior = 1.5 * np.log(max(share / (1 - share), 1))
+    return Separation(logits + np.float32(prior), marks, zoom, share)
+
+
+def _logits(colours: np.ndarray) -> np.ndarray:
+    height, width, _ = colours.shape
+    padded = cv2.copyMakeBorder(
+        colours, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_CONSTANT
+    )
+    return _separator()(torch.from_numpy(padded)[None])[0, :height, :width].numpy()
+
+
+def _working_zoom(dark: np.ndarray, look: Look) -> float:
+    ink = cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1]
+    crossings = cv2.countNonZero(ink[1:] ^ ink[:-1]) + cv2.countNonZero(ink[:, 1:] ^ ink[:, :-1])
+    width = 2.5 * (cv2.countNonZero(ink) + 1) / (crossings + 1)
+    extent = np.sqrt(np.prod(cv2.boundingRect(ink)[2:])) + 1
+    zoom = max(min(look.stroke / width, 1.2), min(look.extent / extent, 4))
+    return float(
+        min(zoom, LARGEST_EXTENT / np.sqrt(dark.size), 4 * LARGEST_EXTENT / max(dark.shape))
+    )

@@ -1,0 +1,85 @@
+"""Tell ink from paper. Darkness maps are uint8, with paper at 0."""
+
+import cv2
+import numpy as np
+
+PAPER_MAP_SIDE = 192  # lighting varies slowly, so a thumbnail describes it
+WIDEST_STROKE = np.ones((11, 11), np.uint8)  # in the thumbnail's pixels
+NEIGHBOURS = np.ones((3, 3), np.uint8)
+FAINTEST_INK = 14
+FAINT_SHARE = 0.22  # of the pen's usual darkness: hairlines are this faint
+SPECK_AREA = 4
+RULED_ASPECT = 28  # no hand draws a line this level
+
+
+def darkness(grey: np.ndarray) -> np.ndarray:
+    """How much darker each pixel is than the paper around it, whatever the lighting."""
+    height, width = grey.shape[:2]
+    step = max(1, round(max(height, width) / PAPER_MAP_SIDE))
+    small = np.ascontiguousarray(cv2.blur(grey, (3, 3))[::step, ::step])
+    if _has_light_ink(small):
+        grey, small = cv2.bitwise_not(grey), cv2.bitwise_not(small)
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, WIDEST_STROKE)
+    # Erring on the dark side keeps the edge of a shadow from reading as a stroke.
+    paper = cv2.resize(cv2.erode(paper, NEIGHBOURS), (width, height))
+    return cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
+
+
+def _has_light_ink(small: np.ndarray) -> bool:
+    if cv2.mean(small)[0] > 160:
+        return False
+    detail = small.astype(np.float32) - cv2.medianBlur(small, 21)
+    return float((detail**3).sum()) > 0
+
+
+def pen_darkness(dark: np.ndarray) -> float:
+    """The mean darkness of the darker of Otsu's two classes."""
+    return cv2.mean(dark, cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1])[0]
+
+
+def binarise(dark: np.ndarray, floor: float, reach: int = 5) -> np.ndarray:
+    """Cut each stroke at half of its own darkness, so that faint and bold ones both survive."""
+    half_peak = cv2.dilate(dark, np.ones((reach, reach), np.uint8)) >> 1
+    return (dark > cv2.max(half_peak, floor)).view(np.uint8)
+
+
+def find_ink(dark: np.ndarray) -> np.ndarray:
+    """The 0/1 mask of what stands out from the paper's grain."""
+    grain = float(np.median(dark[::7, ::7]))
+    return binarise(dark, max(FAINTEST_INK, 4 * grain, FAINT_SHARE * pen_darkness(dark)))
+
+
+def remove_strays(ink: np.ndarray) -> np.ndarray:
+    """Drop specks, loose ruled lines such as scanner edges, and dust far from the writing."""
+    count, labels = cv2.connectedComponents(ink)
+    inked = np.flatnonzero(ink.view(bool))
+    marks = labels.ravel()[inked]
+    areas = np.bincount(marks, minlength=count)
+    points = np.stack(np.divmod(inked, ink.shape[1]), axis=1).astype(float)
+    low, high = np.full((2, count), np.inf), np.zeros((2, count))
+    for axis in (0, 1):
+        np.minimum.at(low[axis], marks, points[:, axis])
+        np.maximum.at(high[axis], marks, points[:, axis])
+    sides = high - low + 1
+    ruled = sides.max(0) > RULED_ASPECT * sides.min(0)
+    areas[ruled | (areas <= max(SPECK_AREA, len(inked) / 2000))] = 0
+    cleaned = np.zeros_like(ink)
+    if areas.any():
+        body = areas >= min(areas.max(), areas.sum() / 40)
+        start, end = low[:, body].min(1, keepdims=True), high[:, body].max(1, keepdims=True)
+        margin = 0.25 * np.sqrt(np.prod(end - start + 1))
+        near = ((high >= start - margin) & (low <= end + margin)).all(0)
+        cleaned.ravel()[inked[(near & (areas > 0))[marks]]] = 1
+    return cleaned
+
+
+def isolate(dark: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """The strokes with their soft edges on bare paper, scaled so that any pen is black."""
+    blackest = max(cv2.minMaxLoc(dark, ink)[1], 1)
+    return cv2.multiply(dark, cv2.dilate(ink, NEIGHBOURS), scale=255 / blackest)
+
+
+def resize(image: np.ndarray, zoom: float) -> np.ndarray:
+    """Rescale without breaking thin strokes."""
+    size = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)

@@ -1,0 +1,50 @@
+"""When a signature is too poor to judge."""
+
+import cv2
+import numpy as np
+
+from sigtorch.errors import NotJudged
+from sigtorch.imaging.signature import Signature
+
+SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
+FAINTEST_PEN = 24  # grey levels below the paper
+SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
+CUT_SHARE = 0.75  # of the references' width or height
+UNSIGNED = "No handwriting was found."
+CUT_OFF = "The signature is cut off at the edge of the image or zone."
+
+
+def check_contrast(dark: np.ndarray) -> None:
+    if dark.max() < FAINTEST_PEN:
+        raise NotJudged("poor_quality", "The writing is too faint: scan it with more contrast.")
+
+
+def check_size(width: int, height: int) -> None:
+    if np.hypot(width, height) < SMALLEST_DIAGONAL:
+        raise NotJudged(
+            "poor_quality", f"It is too small, at {width} x {height} pixels: scan it at 200 dpi."
+        )
+
+
+def check_shape(ink: np.ndarray) -> None:
+    """Refuse a 0/1 mask that holds no signature, or too little of one."""
+    width, height = cv2.boundingRect(ink)[2:]
+    if not width:
+        raise NotJudged("unsigned", UNSIGNED)
+    check_size(width, height)
+    contours = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    length = sum(cv2.arcLength(contour, True) for contour in contours) / 2
+    if len(contours) <= 2 and length < SHORTEST_LINE * np.hypot(width, height):
+        raise NotJudged("poor_quality", "There is too little writing to judge: a dash or a tick.")
+
+
+def is_cut_off(signature: Signature, references: np.ndarray) -> bool:
+    """Whether it runs into an edge, and is shorter that way than the references' points are."""
+    ink = signature.dark > 0
+    sideways, upright = (ink[:, 0].any(), ink[:, -1].any()), (ink[0].any(), ink[-1].any())
+    if all(sideways + upright):  # a tight crop
+        return False
+    points = signature.trace.points
+    usual = np.median(references.real.std(1) / references.imag.std(1))
+    wider = points.real.std() / points.imag.std() / usual
+    return bool((any(sideways) and wider < CUT_SHARE) or (any(upright) and wider > 1 / CUT_SHARE))
