@@ -1,0 +1,80 @@
+"""Odeh and Khalil's features, for the whole signature and for blocks of it."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+ROWS, COLUMNS = 2, 4
+BLOCKS = [f"{row + 1}_{column + 1}" for row in range(ROWS) for column in range(COLUMNS)]
+
+
+def _centred(mass: Tensor) -> Tensor:
+    """Coordinates along the last axis, measured from the centre of mass."""
+    places = torch.arange(mass.shape[-1], device=mass.device, dtype=mass.dtype)
+    return places - (mass * places).sum(-1, keepdim=True) / mass.sum(-1, keepdim=True).clamp(1e-9)
+
+
+def skewness_and_kurtosis(mass: Tensor) -> tuple[Tensor, Tensor]:
+    """The paper's equations 1 and 2, over the ink in each column (..., W). 0 where undefined."""
+    x, divisor = _centred(mass), (mass.sum(-1) - 1).clamp(1e-9)
+    variance, third, fourth = ((mass * x**power).sum(-1) / divisor for power in (2, 3, 4))
+    variance = variance.where(variance > 1e-9, torch.inf)
+    return third / variance**1.5, fourth / variance**2
+
+
+def _bands(mass: Tensor, count: int) -> Tensor:
+    """(N, count, L): which of `count` equal bands of the ink's extent each place falls in."""
+    places = torch.arange(mass.shape[-1], device=mass.device)
+    first = places.where(mass > 0, len(places)).amin(-1, keepdim=True)
+    last = places.where(mass > 0, 0).amax(-1, keepdim=True)
+    band = (places - first) * count // (last - first + 1).clamp(1)
+    return (band[:, None] == torch.arange(count, device=mass.device)[:, None]).double()
+
+
+class Moments(nn.Module):
+    names = ("eccentricity", "skewness", "kurtosis", "orientation")
+
+    def forward(self, ink: Tensor) -> Tensor:
+        """(N, 4) from ink (N, 1, H, W). The ellipse follows MATLAB's regionprops."""
+        mass = ink[:, 0].double()
+        columns, rows = mass.sum(1), mass.sum(2)
+        x, y, total = _centred(columns), -_centred(rows), rows.sum(1).clamp(1e-9)
+        xx = (columns * x**2).sum(1) / total + 1 / 12
+        yy = (rows * y**2).sum(1) / total + 1 / 12
+        # Rounding keeps an upright shape at +90 degrees, whatever the order of summation.
+        xy = ((y[:, None] @ mass @ x[..., None]).flatten() / total).round(decimals=9) + 0.0
+        excess = (xx - yy).round(decimals=9) + 0.0
+        gap = torch.hypot(excess, 2 * xy)
+        eccentricity = (2 * gap / (xx + yy + gap)).sqrt()
+        orientation = torch.atan2(2 * xy, excess).rad2deg() / 2
+        return torch.stack([eccentricity, *skewness_and_kurtosis(columns), orientation], 1).float()
+
+
+class BlockMoments(nn.Module):
+    names = tuple(f"{name}_{block}" for name in ("skewness", "kurtosis") for block in BLOCKS)
+
+    def forward(self, ink: Tensor) -> Tensor:
+        mass = ink[:, 0].double()
+        columns = (_bands(mass.sum(2), ROWS) @ mass)[:, :, None] * _bands(mass.sum(1), COLUMNS)[
+            :, None
+        ]
+        return torch.stack(skewness_and_kurtosis(columns), 1).flatten(1).float()
+
+
+class BlockOrientation(nn.Module):
+    """Each block's dominant stroke direction, as cos and sin of twice its angle, which never wrap.
+
+    Both shrink towards 0 as the block's strokes disagree.
+    """
+
+    names = tuple(f"{name}_{block}" for name in ("level", "rising") for block in BLOCKS)
+
+    def forward(self, ink: Tensor) -> Tensor:
+        mass = F.pad(ink[:, 0], (1, 1, 1, 1))
+        across, down = mass[..., 2:] - mass[..., :-2], mass[:, 2:] - mass[:, :-2]
+        dx = across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:]
+        dy = down[..., :-2] + 2 * down[..., 1:-1] + down[..., 2:]
+        rows, columns = _bands(ink[:, 0].sum(2), ROWS), _bands(ink[:, 0].sum(1), COLUMNS)
+        xx, yy, xy = (rows @ part.double() @ columns.mT for part in (dx * dx, dy * dy, dx * dy))
+        energy = (xx + yy).clamp(1e-9)
+        return torch.stack([(yy - xx) / energy, 2 * xy / energy], 1).flatten(1).float()

@@ -1,0 +1,82 @@
+"""Traced signatures as batches of tensors, and the changes of frame that apply to them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sigtorch.imaging.tracing import RADIUS, Trace
+
+EVEN_OUT = 0.5  # how far towards a square a signature is stretched
+
+
+def pack(traces: Sequence[Trace]) -> Tensor:
+    """(N, POINTS, 20) in half precision, for keeping a whole collection in memory."""
+
+    def columns(trace: Trace) -> np.ndarray:
+        points = (trace.points - trace.points.mean()) * trace.zoom / RADIUS
+        vectors = np.column_stack([points, trace.axis, trace.bend]).astype(np.complex64, order="C")
+        zoom = np.full(len(points), trace.zoom)
+        return np.column_stack(
+            [vectors.view(np.float32), trace.crowding, trace.width, trace.darkness, zoom]
+        )
+
+    return torch.from_numpy(np.stack([columns(trace) for trace in traces]).astype(np.float16))
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """The fields of Trace, each with a batch axis in front."""
+
+    points: Tensor
+    axis: Tensor
+    bend: Tensor
+    crowding: Tensor
+    width: Tensor
+    darkness: Tensor
+    zoom: Tensor
+
+    @classmethod
+    def unpack(cls, packed: Tensor) -> "Strokes":
+        values = packed.float()
+        vectors = torch.view_as_complex(values[..., :14].unflatten(-1, (7, 2)).contiguous())
+        points, axis, bend = vectors.split([1, 3, 3], -1)
+        return cls(points[..., 0], axis, bend, values[..., 14:17], *values[..., 17:].unbind(-1))
+
+    def sheared(self, turn: Tensor, shear: Tensor) -> "Strokes":
+        """Under the linear map z -> turn * z + shear * conj(z), with both of shape (N, 1)."""
+        a, b = turn[..., None], shear[..., None]
+        along = self.axis.sgn().sqrt()
+        axis = self.axis.abs() * (a * along + b * along.conj()).sgn().square()
+        bend = (a * self.bend + b * self.bend.conj()) / (a.abs() + b.abs())
+        return replace(
+            self, points=turn * self.points + shear * self.points.conj(), axis=axis, bend=bend
+        )
+
+    def levelled(self) -> "Strokes":
+        """Turned to level the long axis, as far as there is a clear one that is not upright."""
+        points = self.points - self.points.mean(1, keepdim=True)
+        elongation = points.square().mean(1, keepdim=True) / points.abs().square().mean(
+            1, keepdim=True
+        )
+        tilt = elongation.angle() / 2
+        trust = (2.5 * elongation.abs()).clamp(max=1) * ((math.pi / 2 - tilt.abs()) / 0.6).clamp(
+            max=1
+        )
+        turn = torch.exp(-1j * tilt * trust)
+        each = turn[..., None]
+        return replace(
+            self, points=points * turn, axis=self.axis * each * each, bend=self.bend * each
+        )
+
+    def layout(self) -> tuple[Tensor, Tensor]:
+        """Positions (N, POINTS, 2) in a frame of unit area, and the log aspect ratio (N,)."""
+        positions = torch.view_as_real(self.points)
+        spread = positions.std(1, keepdim=True).clamp(0.01)
+        size = spread.prod(-1, keepdim=True).sqrt()
+        return positions / size / (spread / size) ** EVEN_OUT, (
+            spread[:, 0, 0] / spread[:, 0, 1]
+        ).log()
