@@ -1,0 +1,51 @@
+defaults:
+  - _self_
+  - features: all
+  - model: stroke
+  - experiment: null
+
+seed: 0
+device: auto # or cpu, cuda
+draws: 1 # random splits: the figures are their mean, and the first one's model is saved
+resume: null # the folder of an interrupted run with the same settings
+references: 5 # genuine signatures enrolled for each test writer
+
+data:
+  root: null # a folder or a CSV; null is synthetic signatures
+  validation: 0.25 # share of writers that set the thresholds
+  test: 0.25 # share of writers that give the figures
+  leave_collections_out: false # also make the thresholds hold on each collection, trained without it
+  synthetic:
+    writers: 32
+    genuine: 20
+    forged: 9
+
+identification:
+  writers: null # null is all that can be tested
+  references: ${references} # known signatures of each writer
+  examples: null # or a total, shared evenly among the writers
+
+targets:
+  skilled: 0.01
+  random: 0.001
+  genuine: 0.02
+
+preprocess: # for the papers' models, in this order
+  segment: true
+  resize: null # the longer side, in pixels
+  enhance: false
+  binarise: true
+  denoise: true
+  thin: false
+
+hydra:
+  run:
+    dir: outputs/${model.kind}-${now:%Y%m%d-%H%M%S}
+  sweep:
+    dir: outputs/sweep-${now:%Y%m%d-%H%M%S}
+  job:
+    name: train
+  job_logging:
+    handlers:
+      console:
+        class: sigtorch.console.Warnings

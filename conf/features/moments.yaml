@@ -1,0 +1,3 @@
+sets: [moments]
+masks: null
+keep_masks: 15
