@@ -1,0 +1,89 @@
+"""Keep finished batches as parts, so that a run can resume, and join them at the end."""
+
+import hashlib
+import logging
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from sigtorch import __version__
+from sigtorch.bulk.engines import Done, Task
+from sigtorch.bulk.extractor import Extraction
+from sigtorch.console import track
+from sigtorch.data.samples import Sample
+from sigtorch.errors import SigtorchError
+from sigtorch.files import as_cell, replacing
+from sigtorch.parallel import batched
+
+log = logging.getLogger(__name__)
+
+BATCH = 256
+BATCHES_A_ROW_GROUP = 64
+WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
+
+
+def _version(path: object) -> tuple[int, int] | None:
+    try:
+        status = os.stat(str(path))
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _part_name(job: Extraction, samples: list[Sample]) -> str:
+    """It changes with the options and with any file, so a stale part is never reused."""
+    files = [(s.image, s.page, s.zone, _version(s.source)) for s in samples]
+    options = (__version__, job.sets, job.clean, job.model, _version(job.model))
+    return hashlib.sha256(ascii((options, files)).encode()).hexdigest()[:32]
+
+
+def extract(
+    job: Extraction,
+    samples: Iterable[Sample],
+    out: Path,
+    engine: Callable[[Iterable[Task]], Iterator[Done]],
+) -> Counter[str]:
+    """Write a row for each sample, in order, and count the statuses."""
+    if out.suffix.lower() not in WRITERS:
+        raise SigtorchError(f"The output must end in .parquet or .csv, unlike {out}.")
+    parts, names = out.with_name(f".{out.name}.parts"), []
+
+    def unfinished() -> Iterator[Task]:
+        for batch in batched(samples, BATCH):
+            names.append(name := _part_name(job, batch))
+            if not (parts / name).exists():
+                yield name, batch
+
+    for name, table in track(engine(unfinished()), f"Batches of {BATCH}"):
+        with replacing(parts / name) as draft, pa.ipc.new_file(str(draft), table.schema) as file:
+            file.write_table(table)
+    statuses = _join([parts / name for name in names], out)
+    shutil.rmtree(parts)
+    return statuses
+
+
+def _read(part: Path) -> pa.Table:
+    return pa.ipc.open_file(part.read_bytes()).read_all()
+
+
+def _join(parts: list[Path], out: Path) -> Counter[str]:
+    statuses: Counter[str] = Counter()
+    schema, suffix = _read(parts[0]).drop_columns("message").schema, out.suffix.lower()
+    with replacing(out) as draft, WRITERS[suffix](str(draft), schema) as file:
+        for group in batched(parts, BATCHES_A_ROW_GROUP):
+            table = pa.concat_tables(map(_read, group))
+            images = table["image"].to_pylist()
+            statuses.update(table["status"].to_pylist())
+            for image, message in zip(images, table["message"].to_pylist(), strict=True):
+                if message:
+                    log.warning("%s: %s", image, message)
+            if suffix == ".csv":
+                table = table.set_column(0, "image", pa.array(map(as_cell, images)))
+            file.write_table(table.drop_columns("message"))
+    return statuses
