@@ -1,0 +1,42 @@
+"""Show results as a table or as JSON lines, and turn them into an exit status."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sigtorch.console import print_table, track
+
+if TYPE_CHECKING:
+    from sigtorch.gallery.results import Result
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict):
+        return f"{value['writer']} ({value['score']:.2f})"
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return (
+        "  ".join(str(_cell(item)) for item in value) or None if isinstance(value, list) else value
+    )
+
+
+def show(results: "Iterable[Result]", total: int, columns: Sequence[str], as_json: bool) -> int:
+    """Print the results, and return the worst exit status among them."""
+    status, rows = 0, []
+    for result in track(results, "Working", total):
+        status, fields = max(status, result.exit_status), result.to_dict()
+        if as_json:
+            print(json.dumps(fields), flush=True)
+            continue
+        if result.status == "ok":
+            fields |= {
+                "status": None,
+                "writer": result.writer or ("(nobody)" if "candidates" in fields else None),
+            }
+        rows.append(
+            {name: _cell(fields[name]) for name in ("image", *columns, "status", "message")}
+        )
+    if rows:
+        used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        print_table(used, ([row[name] for name in used] for row in rows))
+    return status
