@@ -1,9 +1,11 @@
 """Use every core on a stream of images."""
 
+import multiprocessing
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
@@ -26,6 +28,21 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch
+
+
+def _leave_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever once their parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def process_pool(workers: int = CORES) -> Executor:
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _leave_with_parent)
 
 
 def ordered_map(

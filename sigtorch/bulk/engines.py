@@ -1,12 +1,9 @@
 """Run the batch function on this machine's cores, or on Ray."""
 
 import functools
-import multiprocessing
 import os
 import pickle
-import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +12,7 @@ import pyarrow as pa
 from sigtorch.bulk.extractor import Extraction, extractor_for
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError, needs_extra
-from sigtorch.parallel import CORES, ordered_map
+from sigtorch.parallel import CORES, ordered_map, process_pool
 
 Task = tuple[str, list[Sample]]  # a part's name, and its samples
 Done = tuple[str, pa.Table]
@@ -25,21 +22,9 @@ def _run(job: Extraction, task: Task) -> Done:
     return task[0], extractor_for(job)(task[1])
 
 
-def _leave_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever once their parent is killed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def run_locally(job: Extraction, tasks: Iterable[Task]) -> Iterator[Done]:
     """On the CPU, a process for each core. For a GPU, threads decode while it computes."""
-    spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(CORES, spawn, _leave_with_parent) if job.device == "cpu" else None
+    pool = process_pool() if job.device == "cpu" else None
     return ordered_map(functools.partial(_run, job), tasks, pool)
 
 

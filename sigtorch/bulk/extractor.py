@@ -15,6 +15,7 @@ from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.features.fused import count_windows
 from sigtorch.features.patterns import MASKS, mask_codes, mask_columns
 from sigtorch.imaging.ink import darkness, find_ink
+from sigtorch.imaging.preprocessing import Preprocessing
 from sigtorch.imaging.reading import read_pages, to_grey
 from sigtorch.imaging.signature import window, within
 from sigtorch.imaging.specks import remove_specks
@@ -60,34 +61,35 @@ def cropped_ink(sample: Sample) -> np.ndarray:
     return ink
 
 
-def _reader(job: Extraction) -> Callable[[Sample], np.ndarray]:
-    """What turns a sample into 0/1 ink or, with a model that does not binarise, into darkness."""
-    if job.model:
-        from sigtorch.models.file import load_model
-        from sigtorch.models.paper import PaperModel
+def _cleaner(job: Extraction) -> Callable[[Sample], np.ndarray]:
+    """What finds the signature on a page, and gives its darkness map."""
+    if not job.model:
+        return lambda sample: Preprocessing()(sample.signatures()[0])
+    from sigtorch.models.file import load_model
+    from sigtorch.models.paper import PaperModel
 
-        model = load_model(job.model)
-        if not isinstance(model, PaperModel):
-            raise SigtorchError("Only an mlp or rules3ext model has preprocessing to apply.")
-        return lambda sample: model.preprocess(sample.signatures()[0])
-    if job.clean:
-        return lambda sample: remove_specks(find_ink(sample.signatures()[0].dark)) * 255
-    return lambda sample: cropped_ink(sample) * 255
+    model = load_model(job.model)
+    if not isinstance(model, PaperModel):
+        raise SigtorchError("Only an mlp or rules3ext model has preprocessing to apply.")
+    return lambda sample: model.preprocess(sample.signatures()[0])
 
 
 class Extractor:
+    each: Callable[[Sample], np.ndarray]
+    together: Callable[[list[np.ndarray]], np.ndarray]
+
     def __init__(self, job: Extraction) -> None:
-        self.read = _reader(job)
+        cleaned = _cleaner(job) if job.clean or job.model else None
         if job.is_fused:
-            codes = np.array(mask_codes(MASKS))
-            self.names = mask_columns(MASKS)
-            self.each = lambda dark: count_windows((dark > 127).view(np.uint8))[codes]
-            self.together: Callable[[list[np.ndarray]], np.ndarray] = np.stack
+            ink = (lambda sample: cleaned(sample) >> 7) if cleaned else cropped_ink
+            codes, self.names = np.array(mask_codes(MASKS)), mask_columns(MASKS)
+            self.each, self.together = lambda sample: count_windows(ink(sample))[codes], np.stack
         else:
             from sigtorch.features.sets import Features
 
             features = Features(job.sets).to(job.device)
-            self.names, self.each = features.names, lambda dark: dark
+            self.each = cleaned or (lambda sample: cropped_ink(sample) * 255)
+            self.names = features.names
             self.together = lambda darks: features.of(darks).numpy(force=True)
 
     def __call__(self, samples: Sequence[Sample]) -> pa.Table:
@@ -95,7 +97,7 @@ class Extractor:
         judged, statuses, messages = [], ["ok"] * len(samples), [""] * len(samples)
         for index, sample in enumerate(samples):
             try:
-                judged.append(self.each(self.read(sample)))
+                judged.append(self.each(sample))
             except NotJudged as problem:
                 statuses[index], messages[index] = problem.status, problem.message
         failed = np.array(statuses) != "ok"

@@ -117,18 +117,19 @@ def verify(
     """
     check_report(report)
     samples = gather(images, page, zone, data, writer, need_writers=True)
-    if report and len(samples) > MOST_IN_REPORT:
+    from sigtorch.gallery.batch import Batch
+
+    if not report:
+        raise Exit(show(Batch(path, model, device).run(samples), len(samples), VERDICT, as_json))
+    if len(samples) > MOST_IN_REPORT:
         raise SigtorchError(f"A report holds at most {MOST_IN_REPORT} images, not {len(samples)}.")
     from sigtorch import Gallery, load_model
+    from sigtorch.gallery.evidence import evidence_page, write_page
 
     gallery = Gallery(path, load_model(model, device))
-    cases = ordered_map(gallery.verify_sample, samples)
-    kept = [gallery.with_references(case) for case in cases] if report else []
-    status = show((case.verdict for case in kept or cases), len(samples), VERDICT, as_json)
-    if report:
-        from sigtorch.gallery.evidence import evidence_page, write_page
-
-        write_page(evidence_page(gallery.model, kept), report)
+    cases = list(map(gallery.with_references, ordered_map(gallery.verify_sample, samples)))
+    status = show([case.verdict for case in cases], len(cases), VERDICT, as_json)
+    write_page(evidence_page(gallery.model, cases), report)
     raise Exit(status)
 
 
@@ -147,9 +148,9 @@ def identify(
     Example: sigtorch identify bank.db letter.pdf
     """
     samples = gather(images, page, zone, data)
-    from sigtorch import Gallery, load_model
+    from sigtorch.gallery.batch import Batch
 
-    results = ordered_map(Gallery(path, load_model(model, device)).identify_sample, samples)
+    results = Batch(path, model, device, identifying=True).run(samples)
     raise Exit(show(results, len(samples), (*VERDICT, "candidates"), as_json))
 
 

@@ -1,9 +1,9 @@
-"""The Laplacian edge and its mask counts in one compiled pass, for bulk work on the CPU."""
+"""The Laplacian edge and its mask counts compiled together, for bulk work on the CPU."""
 
 import numba
 import numpy as np
 
-from sigtorch.imaging.specks import flat_copy
+from sigtorch.imaging.specks import flat_copy, inked_pixels
 
 
 @numba.njit(cache=True, nogil=True)
@@ -17,14 +17,8 @@ def count_windows(ink: np.ndarray) -> np.ndarray:
     for i in range(len(below)):
         inner[i] = (flat[i] | below[i] | left[i] | right[i]) & ~centre[i]
 
-    words, found, total = edge.view(np.uint64), np.empty(len(edge) + 1, np.uint32), 0
-    for word in range(len(words)):
-        if words[word]:
-            for pixel in range(8 * word, 8 * word + 8):
-                found[total] = pixel
-                total += edge[np.uint64(pixel)]
     counts = np.zeros(512, np.int32)
-    for pixel in found[:total]:
+    for pixel in inked_pixels(edge):
         code = 0
         for bit in range(9):
             code |= edge[np.uint64(pixel + (bit // 3 - 1) * stride + bit % 3 - 1)] << bit

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from sigtorch.errors import NotJudged
 from sigtorch.gallery.copies import is_copy, outline
+from sigtorch.gallery.store import MAX_REFERENCES
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model, Profile
 
@@ -79,6 +80,8 @@ def specimens(model: Model, found: list[Signature]) -> list[Signature]:
     """
     if len(found) == 1:
         return found
+    if len(found) > MAX_REFERENCES:
+        raise NotJudged("poor_quality", f"It holds over {MAX_REFERENCES} pieces of handwriting.")
     described = describe(model, found)
     scores = model.score_draws(described, described, [[index] for index in range(len(found))])
     limits = model.calibration.at(1)

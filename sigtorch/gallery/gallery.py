@@ -13,7 +13,7 @@ from torch import Tensor
 
 from sigtorch import __version__
 from sigtorch.data.samples import Sample
-from sigtorch.errors import NotJudged
+from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.gallery.api import ModelChoice, as_model, as_samples, report_on
 from sigtorch.gallery.enrolled import Enrolled, describe
 from sigtorch.gallery.judging import Case, decide, judge, references_in
@@ -32,6 +32,8 @@ class Gallery:
 
     def __init__(self, path: str | os.PathLike[str], model: ModelChoice = None) -> None:
         self.store, self.model = Store(path), as_model(model)
+        if not self.model.digest:
+            raise SigtorchError("A gallery needs a model that was loaded from a file.")
         self._cache_key = f"{__version__}:{self.model.digest}"
         self._index = functools.lru_cache(1)(self._read_index)
         self._indexing = threading.Lock()

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 import unicodedata
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -98,7 +99,7 @@ class Store:
                 yield db
         except sqlite3.OperationalError as error:
             raise SigtorchError(f"Cannot use the gallery {self.path}: {error}.") from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, zlib.error, json.JSONDecodeError) as error:
             raise SigtorchError(f"{self.path} is damaged, or is not a gallery: {error}.") from error
 
     @contextmanager
@@ -197,7 +198,7 @@ class Store:
         with self._transaction() as db:
             query = "SELECT profile FROM descriptions WHERE writer = ? AND model = ?"
             row = db.execute(query, [writer, model]).fetchone()
-        return row and row[0]
+            return row and zlib.decompress(row[0])
 
     def summaries(self, model: str) -> dict[str, bytes | None]:
         """Every writer, with its summary where this model has described it."""
@@ -213,5 +214,6 @@ class Store:
                 db.execute(
                     "INSERT OR REPLACE INTO descriptions "
                     "SELECT name, ?, ?, ? FROM writers WHERE name = ? AND revision = ?",
-                    [model, summary, profile, writer, revision],
+                    # Level 0 only adds a checksum, which SQLite lacks.
+                    [model, summary, zlib.compress(profile, 0), writer, revision],
                 )

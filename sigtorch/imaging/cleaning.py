@@ -37,7 +37,7 @@ class Look(NamedTuple):
 
 
 # Print is bolder than a pen and spans more than the signature, so it calls for a closer look.
-CROP, ZONE, PAGE = Look(1.9, 140), Look(2.2, 250), Look(3.3, 250)
+CROP, ZONE, PAGE = Look(1.6, 135), Look(2.2, 250), Look(3.3, 250)
 
 
 @functools.cache

@@ -20,22 +20,40 @@ def flat_copy(ink: np.ndarray, border: int) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True)
+def inked_pixels(flat: np.ndarray) -> np.ndarray:
+    """The indices of a flat copy's ones."""
+    words, found, total = flat.view(np.uint64), np.empty(len(flat) + 1, np.uint32), 0
+    for word in range(len(words)):
+        if words[word]:
+            for pixel in range(8 * word, 8 * word + 8):
+                found[np.uint64(total)] = pixel
+                total += flat[np.uint64(pixel)]
+    return found[:total]
+
+
+@numba.njit(cache=True, nogil=True)
 def remove_specks(ink: np.ndarray) -> np.ndarray:
     """A 0/1 mask without its connected marks of at most SPECK_AREA pixels."""
-    cleaned, unseen, stride = ink.copy(), flat_copy(ink, 1), ink.shape[1] + 2
-    words, mark = unseen.view(np.uint64), np.empty(ink.size + 1, np.int32)
+    cleaned, flat, stride = ink.copy(), flat_copy(ink, 1), ink.shape[1] + 2
+    # Every mark has a first pixel, with no ink to its left or above. Only those need a look.
+    firsts = np.zeros_like(flat)
+    inner, centre, left = firsts[stride + 1 :], flat[stride + 1 :], flat[stride:]
+    above, above_right = flat[1:], flat[2:]
+    for i in range(len(centre)):
+        inner[i] = centre[i] & ~(left[i] | flat[i] | above[i] | above_right[i])
+
     steps = (-stride - 1, -stride, -stride + 1, -1, 1, stride - 1, stride, stride + 1)
-    for word in range(len(words)):
-        while words[word]:
-            mark[0], done, size = 8 * word + np.argmax(unseen[8 * word : 8 * word + 8]), 0, 1
-            unseen[mark[0]] = 0
-            while done < size:
-                for step in steps:
-                    mark[size] = pixel = mark[done] + step
-                    size += unseen[pixel]
-                    unseen[pixel] = 0
-                done += 1
+    mark = np.empty(SPECK_AREA + len(steps), np.int64)
+    for first in inked_pixels(firsts):
+        mark[0], flat[first], done, size = first, 0, 0, 1
+        while done < size <= SPECK_AREA:
+            for step in steps:
+                mark[size] = pixel = mark[done] + step
+                size += flat[pixel]
+                flat[pixel] = 0
+            done += 1
+        for pixel in mark[:size]:
+            flat[pixel] = 1
             if size <= SPECK_AREA:
-                for pixel in mark[:size]:
-                    cleaned[pixel // stride - 1, pixel % stride - 1] = 0
+                cleaned[pixel // stride - 1, pixel % stride - 1] = 0
     return cleaned

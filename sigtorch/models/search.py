@@ -10,7 +10,7 @@ from sigtorch.models.base import Model, Profile
 
 
 def shortlist_size(writers: int) -> int:
-    return min(writers, max(10, math.isqrt(writers) // 2))
+    return min(writers, max(12, math.isqrt(writers) // 5))
 
 
 def rank_writers(

@@ -28,7 +28,7 @@ OWN_SHARE = 0.85  # how much of a writer's own unsteadiness is forgiven, given m
 FLUENCY_SHARE = 0.7  # and how much of their own lack of fluency
 MOST_FORGIVEN = 0.5  # so that no writer is loose enough to let strangers in
 FAR_DOUBT = 0.7  # beyond what any writer's own variation explains, doubt counts double
-ZONES = torch.cartesian_prod(torch.linspace(-1.8, 1.8, 5), torch.tensor([-0.4, 0.4]))
+ZONES = torch.cartesian_prod(torch.linspace(-1.8, 1.8, 8), torch.tensor([-0.4, 0.4]))
 
 
 class Pairs(NamedTuple):
@@ -161,10 +161,10 @@ class Stroke(Model):
         return torch.stack(scores)
 
     def summarise(self, descriptions: Tensor) -> Tensor:
-        """The mean descriptor in each of ten zones."""
+        """The mean descriptor in each of sixteen zones."""
         parts = Parts.unpack(descriptions)
         nearness = (
-            -torch.cdist(ZONES.to(self.device)[None], parts.position).square() / 0.4
+            -torch.cdist(ZONES.to(self.device)[None], parts.position).square() / 0.2
         ).softmax(1)
         zones = nearness @ parts.descriptor.flatten(2)
         return F.normalize(zones.flatten(1), dim=1)

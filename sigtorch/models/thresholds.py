@@ -70,7 +70,7 @@ class Calibration:
 
     def at(self, references: int) -> Thresholds:
         counts = sorted(self.by_references)
-        table = np.array([astuple(self.by_references[count]) for count in counts])
+        table = np.array([[*vars(self.by_references[count]).values()] for count in counts])
         return Thresholds(*(float(np.interp(references, counts, column)) for column in table.T))
 
     def naming_threshold(self, references: int, comparisons: int) -> float:

@@ -59,9 +59,10 @@ def set_thresholds(model: Model, trials: Trials, cfg: DictConfig, source: str) -
 
 
 def _log_carry_over(collection: str, trials: Trials) -> None:
+    parts = {count: trials.at(count) for count in trials.counts}
     rates = [
-        f"{percent(eer(trials.at(n).scores(GENUINE), trials.at(n).scores(trials.hardest)))} with {n}"
-        for n in trials.counts
+        f"{percent(eer(part.scores(GENUINE), part.scores(trials.hardest)))} with {count}"
+        for count, part in parts.items()
     ]
     log.info(
         "Trained without %s, its %s EER is %s references.",

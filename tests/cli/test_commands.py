@@ -48,6 +48,17 @@ def test_a_clerks_day(run, tmp_path, signed, enrolled):
     assert run("writers", gallery, "--json").rows == []
 
 
+def test_a_long_batch_gives_the_same_verdicts_in_order(run, tmp_path, signed, enrolled):
+    images = [signed(0)[6], signed(1)[0], *[tmp_path / "missing.png"] * 18]
+    (tmp_path / "day.csv").write_text(
+        "image,writer\n" + "".join(f"{image},000\n" for image in images) * 10
+    )
+    rows = run("verify", enrolled.store.path, "--from", tmp_path / "day.csv", "--json").rows
+    assert [row["score"] for row in rows] == [
+        enrolled.verify("000", image).score for image in images
+    ] * 10
+
+
 def test_forgeries_in_a_collection_are_never_enrolled(run, tmp_path, collection):
     shutil.copytree(collection / "000", tmp_path / "data" / "000")
     assert run("enroll", tmp_path / "bank.db", "--from", tmp_path / "data").returncode == 0

@@ -3,7 +3,10 @@ import pytest
 from sigtorch.data.layouts import read_samples
 from sigtorch.errors import SigtorchError
 
-CLEAN = "image,writer,label,page,x,y,width,height\ns/a.png,007,genuine,,,,,\ns/ü b.png,NA,forged,2,1,2,30,40\n"
+CLEAN = """image,writer,label,page,x,y,width,height
+s/a.png,007,genuine,,,,,
+s/ü b.png,NA,forged,2,1,2,30,40
+"""
 SAVED = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),

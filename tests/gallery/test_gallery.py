@@ -150,7 +150,8 @@ def test_references_are_kept_without_loss(enrolled, signed):
 def test_remove_leaves_none_of_a_writers_bytes(gallery, signed):
     gallery.enroll("keeper", signed(0)[:2])
     gallery.enroll("leaver", signed(1)[:3])
-    query = "SELECT ink, scan, profile, summary FROM refs JOIN descriptions USING (writer) WHERE writer = 'leaver'"
+    query = """SELECT ink, scan, profile, summary
+        FROM refs JOIN descriptions USING (writer) WHERE writer = 'leaver' """
     with closing(sqlite3.connect(gallery.store.path)) as db:
         traces = [b"leaver", *(blob[-300:-280] for row in db.execute(query) for blob in row)]
     assert sum(trace in gallery.store.path.read_bytes() for trace in traces) > 10
