@@ -131,7 +131,7 @@ def measure(writers, alter):
     scores = np.array([NOT_JUDGED if v.score is None else v.score for v in verdicts])
     return (
         f"EER {eer(scores[~forged], scores[forged]):6.1%}, "
-        f"accepted {accepted[~forged].mean():.1%} genuine and {accepted[forged].mean():.1%} forged, "
+        f"accepted {accepted[~forged].mean():.1%} genuine, {accepted[forged].mean():.1%} forged; "
         f"{sum(scores == NOT_JUDGED)} of {len(scores)} not judged"
     )
 

@@ -13,7 +13,9 @@ SMALLEST_SIGNATURE = 150
 MOST_MARKS = 600
 MOST_SIGNATURES = 60
 FEW = 3  # so few pieces, with little else around, are the words of one name
-SURE = 2.0  # the least mean logit of a signature
+LIKELY, SURE = 0.8, 3  # the least mean logit of a mark, and the logit of a sure pixel
+SURE_SHARE = 0.14  # of a signature's pixels; print that looks handwritten has fewer
+DENSEST = 0.6  # share of its box that a signature can fill
 
 
 @dataclass
@@ -23,7 +25,7 @@ class _Group:
     right: int
     bottom: int
     area: int
-    evidence: float  # the sum of its pixels' logits
+    sure: float  # pixels
 
     @property
     def width(self) -> int:
@@ -33,11 +35,16 @@ class _Group:
     def height(self) -> int:
         return self.bottom - self.top
 
+    @property
+    def is_signature(self) -> bool:
+        sized = SMALLEST_SIGNATURE <= self.area <= DENSEST * self.width * self.height
+        return sized and self.sure >= SURE_SHARE * self.area
+
     def absorb(self, other: "_Group") -> None:
         self.left, self.top = min(self.left, other.left), min(self.top, other.top)
         self.right, self.bottom = max(self.right, other.right), max(self.bottom, other.bottom)
         self.area += other.area
-        self.evidence += other.evidence
+        self.sure += other.sure
 
 
 def _belong_together(a: _Group, b: _Group, printed: np.ndarray, slack: float) -> bool:
@@ -72,11 +79,12 @@ def _marks(page: Separation) -> list[_Group]:
     handwriting = page.handwriting
     count, labels, stats, _ = cv2.connectedComponentsWithStats(handwriting)
     inked = np.flatnonzero(handwriting.view(bool))
-    evidence = np.bincount(labels.ravel()[inked], page.logits.ravel()[inked], count)
+    marks, logits = labels.ravel()[inked], page.logits.ravel()[inked]
+    evidence, sure = (np.bincount(marks, values, count) for values in (logits, logits > SURE))
     areas = stats[:, cv2.CC_STAT_AREA]
-    likely = np.flatnonzero((areas >= SMALLEST_MARK) & (evidence >= SURE / 2 * areas))
+    likely = np.flatnonzero((areas >= SMALLEST_MARK) & (evidence >= LIKELY * areas))
     likely = likely[np.argsort(-areas[likely])][:MOST_MARKS]
-    rows = zip(stats[likely].tolist(), evidence[likely].tolist(), strict=True)
+    rows = zip(stats[likely].tolist(), sure[likely].tolist(), strict=True)
     return [_Group(x, y, x + w, y + h, area, total) for (x, y, w, h, area), total in rows]
 
 
@@ -88,7 +96,7 @@ def group_handwriting(page: Separation) -> list[Box]:
         page.is_plain or sum(g.area for g in groups) > 0.15 * page.marks.sum()
     ):
         groups = _merge(groups, printed, slack=2.5)
-    groups = [g for g in groups if g.area >= SMALLEST_SIGNATURE and g.evidence >= SURE * g.area]
+    groups = [group for group in groups if group.is_signature]
     sides = [
         np.array([group.left, group.top, group.width, group.height]) / page.zoom
         for group in groups[:MOST_SIGNATURES]

@@ -9,7 +9,7 @@ from sigtorch.imaging.signature import Signature
 SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
 FAINTEST_PEN = 24  # grey levels below the paper
 SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
-CUT_SHARE = 0.75  # of the references' width or height
+CUT_SHARES = np.array([0, 0.6, 0.7])  # of the usual length, with 0, 1 or more strokes at the edge
 UNSIGNED = "No handwriting was found."
 CUT_OFF = "The signature is cut off at the edge of the image or zone."
 
@@ -39,12 +39,14 @@ def check_shape(ink: np.ndarray) -> None:
 
 
 def is_cut_off(signature: Signature, references: np.ndarray) -> bool:
-    """Whether it runs into an edge, and is shorter that way than the references' points are."""
-    ink = signature.dark > 0
-    sideways, upright = (ink[:, 0].any(), ink[:, -1].any()), (ink[0].any(), ink[-1].any())
-    if all(sideways + upright):  # a tight crop
+    """Whether it runs into an edge, and is much shorter that way than the references' points."""
+    ink = (signature.dark > 64).astype(int)
+    edges = (ink[:, 0], ink[:, -1], ink[0], ink[-1])
+    crossings = np.array([np.sum(np.diff(edge, prepend=0) > 0) for edge in edges])
+    if crossings.all():  # a tight crop
         return False
     points = signature.trace.points
     usual = np.median(references.real.std(1) / references.imag.std(1))
     wider = points.real.std() / points.imag.std() / usual
-    return bool((any(sideways) and wider < CUT_SHARE) or (any(upright) and wider > 1 / CUT_SHARE))
+    shares = np.array([wider, wider, 1 / wider, 1 / wider])
+    return bool((shares < CUT_SHARES[crossings.clip(max=2)]).any())
