@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sigtorch.errors import SigtorchError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -21,3 +23,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def as_cell(text: str) -> str:
     """Text for a CSV that a spreadsheet will not run as a formula."""
     return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def check_report(report: Path | None) -> None:
+    """A forgotten file name must not let the report take the place of an image or the gallery."""
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise SigtorchError(f"The report's name must end in .html, unlike {report}.")

@@ -62,7 +62,9 @@ def run_on_ray(
         )
     try:
         ray.data.DataContext.get_current().enable_progress_bars = False
-        on_gpu = device == "cuda" or (device == "auto" and "GPU" in ray.cluster_resources())
+        on_gpu = device != "cpu" and "GPU" in ray.cluster_resources()
+        if device == "cuda" and not on_gpu:
+            raise SigtorchError("Ray has no GPU: use --device auto or cpu.")
         job = replace(job, device="cuda" if on_gpu else "cpu")
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
         done = dataset.map(_run_row, fn_kwargs={"job": job}, num_cpus=1, num_gpus=0.25 * on_gpu)

@@ -19,12 +19,12 @@ from sigtorch.cli.options import (
     UnusedModel,
     Writer,
     Zone,
-    check_report,
     gather,
 )
 from sigtorch.cli.printing import show
 from sigtorch.console import print_table, printable, track
 from sigtorch.errors import SigtorchError, needs_extra
+from sigtorch.files import check_report
 from sigtorch.parallel import ordered_map
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,7 +22,7 @@ ModelPath = Annotated[
     Path | None, Option(help="A model file or a run's folder, in place of the shipped model.")
 ]
 UnusedModel = Annotated[Path | None, Option(hidden=True)]  # so scripts can pass it to every verb
-Device = Annotated[str, Option(help="cpu, cuda, or auto for a GPU if there is one.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto is a GPU if there is one.")]
 Page = Annotated[int | None, Option(min=1, help="The page, from 1. By default all are searched.")]
 Zone = Annotated[str | None, Option(metavar="X,Y,WIDTH,HEIGHT", help="Where to look, in pixels.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
@@ -42,6 +42,7 @@ def gather(
     """The samples that a command line names. A CSV's own page and zone come first."""
     from sigtorch.data.layouts import read_samples
     from sigtorch.data.samples import Sample
+    from sigtorch.gallery.store import writer_id
     from sigtorch.imaging.signature import parse_box
 
     box = parse_box(zone)
@@ -50,13 +51,9 @@ def gather(
         raise SigtorchError(f"Give either {named}, or --from DATA.")
     if data:
         samples = read_samples(data, need_writers=need_writers)
+        for sample in samples if need_writers else ():
+            writer_id(sample.writer)  # refused now, and not halfway through the batch
         return [
             replace(s, page=page if s.page is None else s.page, zone=s.zone or box) for s in samples
         ]
     return [Sample.of(image, writer, page, box) for image in images or ()]
-
-
-def check_report(report: Path | None) -> None:
-    """A forgotten file name must not let the report take the place of an image or the gallery."""
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise SigtorchError(f"The report's name must end in .html, unlike {report}.")

@@ -19,11 +19,13 @@ SUFFIXES = (
 PUBLISHED_NAMES = (
     re.compile(r"(?:original|(?P<forged>forgeries))_(?P<writer>\d+)_\d+\.\w+", re.I),  # CEDAR
     re.compile(r"c(?P<forged>f)?-(?P<writer>\d+)-\d+\.\w+", re.I),  # GPDS
+    re.compile(r"[BH]-S-(?P<writer>\d+)-(?:G|(?P<forged>F))-\d+\.\w+", re.I),  # BHSig260
 )
-BHSIG_NAME = re.compile(r"[BH]-S-(?P<writer>\d+)-(?:G|(?P<forged>F))-\d+\.\w+", re.I)
-GENUINE_FOLDERS = {"genuine", "real", "original", "originals", "full_org"}
-FORGED_FOLDERS = {"forged", "forgery", "forgeries", "forg", "full_forg"}
+CEDAR_FOLDERS = {"full_org", "full_forg"}
+FORGED_FOLDERS = {"forged", "forgery", "forgeries", "forg", "fake", "full_forg"}
+LABEL_FOLDERS = {"genuine", *FORGED_FOLDERS, *CEDAR_FOLDERS}
 SPLIT_FOLDERS = {"train", "test", "val"}
+FORGED_SUFFIX = re.compile(r"_forg(ed|ery|eries)?$", re.I)
 
 
 def read_samples(data: str | Path, *, need_writers: bool = True) -> list[Sample]:
@@ -56,14 +58,14 @@ def _walk(root: Path) -> Iterator[Sample]:
         subfolders[:] = sorted(
             name for name in subfolders if not name.startswith((".", "__MACOSX"))
         )
-        parts = Path(folder).relative_to(root).parts
-        folders = [part for part in parts if part.lower() not in SPLIT_FOLDERS]
+        folders = Path(folder).relative_to(root).parts
         for name in sorted(names):
             if name.startswith(".") or not name.lower().endswith(SUFFIXES):
                 litter += 1
                 continue
             path = os.path.join(folder, name)
             group, writer, forged = _identity(folders, name)
+            group = [part for part in group if part.lower() not in SPLIT_FOLDERS]
             writer = writer and "/".join([*group, writer])
             yield Sample(path, path, writer, forged, collection="/".join(group) or own_name)
     if litter:
@@ -74,17 +76,15 @@ def _refuse(error: OSError) -> None:
     raise SigtorchError(f"Cannot list {error.filename}: {error.strerror}.")
 
 
-def _identity(folders: list[str], name: str) -> tuple[list[str], str | None, bool]:
-    """The folders that name the collection, the writer, and whether the image is a forgery."""
-    forged = any(folder.lower() in FORGED_FOLDERS for folder in folders)
-    folders = [f for f in folders if f.lower() not in GENUINE_FOLDERS | FORGED_FOLDERS]
-    for pattern in (*PUBLISHED_NAMES, BHSIG_NAME):
-        if match := pattern.fullmatch(name):
-            forged = forged or match["forged"] is not None
-            in_own_folder = bool(folders) and folders[-1].lstrip("0") == match["writer"].lstrip("0")
-            if not folders or (pattern is PUBLISHED_NAMES[0] and not in_own_folder):
-                return folders, match["writer"], forged
-    if not folders:
+def _identity(folders: tuple[str, ...], name: str) -> tuple[list[str], str | None, bool]:
+    """The folders above the writer, the writer, and whether the image is a forgery."""
+    lowered = {folder.lower() for folder in folders}
+    named = [folder for folder in folders if folder.lower() not in LABEL_FOLDERS]
+    match = next(filter(None, (pattern.fullmatch(name) for pattern in PUBLISHED_NAMES)), None)
+    forged = bool(lowered & FORGED_FOLDERS or (match and match["forged"]))
+    if match and (lowered & CEDAR_FOLDERS or lowered <= SPLIT_FOLDERS | LABEL_FOLDERS):
+        return named, match["writer"], forged
+    if not named:
         return [], None, forged
-    writer = folders[-1].removesuffix("_forg")
-    return folders[:-1], writer, forged or writer != folders[-1]
+    writer = FORGED_SUFFIX.sub("", named[-1])
+    return named[:-1], writer, forged or writer != named[-1]

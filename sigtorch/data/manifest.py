@@ -30,8 +30,8 @@ def _rows(lines: Iterator[str], path: Path, need_writers: bool) -> Iterator[Samp
     above, header = next(headers, (0, ""))
     if not header:
         raise SigtorchError(f"{path} has no header row with a column named 'image'.")
-    single = not set(header) & set(",;\t|")
-    separator = "," if single else csv.Sniffer().sniff(header, ",;\t|").delimiter
+    beside = "".join(NAMES_IMAGE.findall(header)[0])  # other headings may hold other separators
+    separator = csv.Sniffer().sniff(header, beside).delimiter if beside else ","
     rows = csv.reader(
         itertools.chain([header], lines), delimiter=separator, skipinitialspace=True, strict=True
     )

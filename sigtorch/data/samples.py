@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.reading import Source
-from sigtorch.imaging.signature import Box, Signature
+from sigtorch.imaging.signature import Box, Signature, parse_box
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Sample:
             if isinstance(source, str | os.PathLike)
             else f"<{type(source).__name__}>"
         )
-        return cls(name, source, writer, page=page, zone=zone)
+        return cls(name, source, writer, page=page, zone=parse_box(zone))
 
     def signatures(self) -> list[Signature]:
         from sigtorch.imaging.finding import find_signatures  # bulk mask counts start without torch

@@ -26,9 +26,8 @@ class Batch:
 
     def __call__(self, samples: list[Sample]) -> list[Verdict]:
         gallery = _open(self)
-        if self.identifying:
-            return [gallery.identify_sample(sample) for sample in samples]
-        return [gallery.verify_sample(sample).verdict for sample in samples]
+        judge = gallery.identify_sample if self.identifying else gallery.verify_sample
+        return [judge(sample).verdict for sample in samples]
 
     def run(self, samples: Sequence[Sample]) -> Iterator[Verdict]:
         workers = min(CORES, len(samples) // WORTH_A_PROCESS)

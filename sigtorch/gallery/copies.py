@@ -18,7 +18,7 @@ ZOOMS = np.array(
 PROBED, KNOWN = slice(4, None, 12), slice(None, None, 2)  # the trace points that get a patch
 FEWEST_AGREEING = 12
 ON_THE_LINE = 1.0  # traced pixels
-COPY_SHARE = 0.7  # real repeats stay under 0.6, and copies over 0.75
+COPY_SHARE = 0.7  # real repeats stay under 0.6, and most copies are over 0.8
 CELL = 3
 
 
@@ -48,16 +48,17 @@ def nearest(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def settle(
-    points: np.ndarray, reference: np.ndarray, reaches: tuple[float, ...]
+    points: np.ndarray, reference: np.ndarray, reaches: tuple[float, ...], stretch: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Move points as one onto a reference's outline. Also each one's distance from its line."""
+    """Move, turn and scale points onto an outline. Also their distances from its line."""
     for reach in reaches:
         target, direction = reference[:, nearest(points, reference[0])]
-        gap, arm = (points - target) / direction, (points - points.mean()) / direction
+        gap, arm = (points - target) / direction, points - points.mean()
         weight = 1 / (1 + (np.abs(gap) / (reach + 3)) ** 4 + (gap.imag / reach) ** 2)
-        design = np.stack([arm.imag, arm.real, -direction.imag, direction.real], 1)
-        step = np.linalg.lstsq(design * weight[:, None], -gap.imag * weight)[0]
-        points = points + complex(*step[:2]) * (points - points.mean()) + complex(*step[2:])
+        motions = np.stack([np.ones_like(arm), arm, arm.conj()][: 2 + stretch], 1)
+        motions = np.hstack([motions, 1j * motions])
+        across = (motions / direction[:, None]).imag
+        points = points + motions @ np.linalg.lstsq(across * weight[:, None], -gap.imag * weight)[0]
     target, direction = reference[:, nearest(points, reference[0])]
     gap = (points - target) / direction
     spacing = np.median(np.abs(np.diff(reference[0])))
@@ -76,7 +77,7 @@ def overlap(questioned: np.ndarray, references: np.ndarray) -> float:
         motion, agreeing = cv2.estimateAffinePartial2D(
             _xy(points[PROBED]),
             _xy(reference[0, KNOWN][partners]),
-            ransacReprojThreshold=6,
+            ransacReprojThreshold=8,
             maxIters=150,
         )
         if motion is not None and agreeing.sum() > most and 0.45 < np.hypot(*motion[:, 0]) < 1.6:
@@ -85,7 +86,10 @@ def overlap(questioned: np.ndarray, references: np.ndarray) -> float:
         return 0.0
     motion, reference = best
     moved = points[:: POINTS // 128] * complex(*motion[:, 0]) + complex(*motion[:, 2])
-    return float(np.mean(settle(moved, reference, (3, 1.5, 1))[1] < ON_THE_LINE))
+    settled, distances = settle(moved, reference, (6, 4, 2, 1), stretch=True)
+    # Squashed flat, anything would lie on a line.
+    flattened = np.linalg.det(np.cov(_xy(settled).T)) < np.linalg.det(np.cov(_xy(moved).T)) / 2
+    return 0.0 if flattened else float(np.mean(distances < ON_THE_LINE))
 
 
 def is_copy(questioned: np.ndarray, references: np.ndarray) -> bool:

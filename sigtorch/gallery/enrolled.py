@@ -14,6 +14,8 @@ from sigtorch.gallery.store import MAX_REFERENCES
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model, Profile
 
+FEWEST_REPEATS = 3  # two alike, beside other writing, could be a clerk's
+
 
 def describe(model: Model, signatures: Sequence[Signature]) -> Tensor:
     """One at a time, so that a score never depends on what else was in the batch."""
@@ -87,8 +89,9 @@ def specimens(model: Model, found: list[Signature]) -> list[Signature]:
     limits = model.calibration.at(1)
     alike = ((scores + scores.T) / 2 >= min(limits.stranger, limits.reject)).fill_diagonal_(True)
     group = alike[alike.sum(1).argmax()]
-    if group.sum() == 1:
+    if group.sum() < min(len(found), FEWEST_REPEATS):
         raise NotJudged(
-            "poor_quality", f"It holds {len(found)} unlike pieces of handwriting: give a zone."
+            "poor_quality",
+            f"It holds {len(found)} pieces of handwriting that are not all alike: give a zone.",
         )
     return [signature for signature, kept in zip(found, alike[group].any(0), strict=True) if kept]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sigtorch import __version__
-from sigtorch.files import replacing
+from sigtorch.files import check_report, replacing
 from sigtorch.gallery.enrolled import Enrolled, describe
 from sigtorch.gallery.judging import Case, fingerprint
 from sigtorch.gallery.pictures import differing_strokes, kept_and_removed, overlay
@@ -30,6 +30,7 @@ def enrolment_page(references: dict[str, list[Reference]]) -> str:
 
 
 def write_page(page: str, path: Path) -> None:
+    check_report(path)
     with replacing(path) as draft:
         draft.touch(0o600)  # it shows reference signatures, as the gallery does
         draft.write_text(page, "utf-8")

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -83,7 +83,9 @@ class Gallery:
         self, image: Source, *, page: int | None = None, zone: Box | None = None
     ) -> Identification:
         """Find who signed the image. The writer is None when nobody fits."""
-        return self.identify_sample(Sample.of(image, None, page, zone))
+        return cast(
+            Identification, self.identify_sample(Sample.of(image, None, page, zone)).verdict
+        )
 
     def enroll_samples(self, writer: str, samples: Sequence[Sample]) -> list[Enrolment]:
         writer = writer_id(writer)
@@ -112,13 +114,21 @@ class Gallery:
                 sample.image, "ok", "Labelled forged, so not enrolled.", sample.writer
             ), []
         try:
-            references = references_in(self.model, sample)
+            references, others = references_in(self.model, sample)
         except NotJudged as problem:
             return Enrolment.not_judged(sample, problem), []
-        boxes, pages = [r.signature.box for r in references], [r.signature.page for r in references]
-        return Enrolment(
-            sample.image, writer=sample.writer, boxes=boxes, pages=pages, page=pages[0]
-        ), references
+        result = Enrolment(
+            sample.image,
+            writer=sample.writer,
+            boxes=[reference.signature.box for reference in references],
+            pages=[reference.signature.page for reference in references],
+            page=references[0].signature.page,
+            warnings=[
+                f"{sample.image}: other writing on page {s.page} at {s.box} was left out."
+                for s in others
+            ],
+        )
+        return result, references
 
     def _review(self, writer: str, at_hand: Sequence[Reference]) -> tuple[int, dict[str, str]]:
         """A writer's number of references, and a warning for each doubtful one, by digest."""
@@ -175,7 +185,7 @@ class Gallery:
         rows = [np.frombuffer(data, np.float32) if data else made[w] for w, data in stored.items()]
         return list(stored), torch.from_numpy(np.stack(rows)).to(self.model.device)
 
-    def identify_sample(self, sample: Sample) -> Identification:
+    def identify_sample(self, sample: Sample) -> Case:
         sample, model = replace(sample, writer=None), self.model
         try:
             with self._indexing:
@@ -187,7 +197,7 @@ class Gallery:
                 model, described, summaries, lambda i: enrolled(i).profile
             )
         except NotJudged as problem:
-            return Identification.not_judged(sample, problem)
+            return Case(sample, Identification.not_judged(sample, problem))
         best = int(likeness[:, 0].argmax())
         pairs = zip(ranked[best].tolist(), likeness[best].tolist(), strict=True)
         candidates = [Candidate(writers[index], round(score, 4)) for index, score in pairs][
@@ -197,7 +207,8 @@ class Gallery:
         score, count = float(model.score(described[[best]], first.profile)), len(first.distinct)
         naming = model.calibration.naming_threshold(count, len(writers) * len(found))
         limits = model.calibration.at(count).for_tries(len(found)).at_least(naming)
-        verdict = decide(sample, found[best], score, limits, first).verdict
-        fits = verdict.status == "ok" and (score >= naming or verdict.flags)
-        writer = candidates[0].writer if fits else None
-        return Identification(**vars(replace(verdict, writer=writer)), candidates=candidates)
+        nearest = replace(sample, writer=candidates[0].writer)
+        case = decide(nearest, found[best], score, limits, first)
+        fits = case.verdict.status == "ok" and (score >= naming or case.verdict.flags)
+        verdict = case.verdict if fits else replace(case.verdict, writer=None)
+        return replace(case, verdict=Identification(**vars(verdict), candidates=candidates))

@@ -43,10 +43,12 @@ def fingerprint(sample: Sample, signature: Signature) -> str:
     )
 
 
-def references_in(model: Model, sample: Sample) -> list[Reference]:
-    found = specimens(model, sample.signatures())
-    sha256 = fingerprint(sample, found[0])
-    return [Reference(sample.image, sha256, signature) for signature in found]
+def references_in(model: Model, sample: Sample) -> tuple[list[Reference], list[Signature]]:
+    """The references in a file, and any other handwriting that was left out."""
+    found = sample.signatures()
+    kept, sha256 = specimens(model, found), fingerprint(sample, found[0])
+    references = [Reference(sample.image, sha256, signature) for signature in kept]
+    return references, [signature for signature in found if signature not in kept]
 
 
 def decide(
@@ -86,7 +88,7 @@ def compare_samples(model: Model, questioned: Sample, known: Sequence[Sample]) -
     references = []
     for sample in known:
         try:
-            references += references_in(model, sample)
+            references += references_in(model, sample)[0]
         except NotJudged as problem:
             blamed = NotJudged(problem.status, f"Reference {sample.image}: {problem.message}")
             return Case(questioned, Verdict.not_judged(questioned, blamed))

@@ -49,7 +49,9 @@ class Reference:
 def writer_id(name: object) -> str:
     """The id in one Unicode form, since systems spell a letter such as ü in two ways."""
     if not isinstance(name, str) or not name.strip() or re.search(r"[\x00\ud800-\udfff]", name):
-        raise SigtorchError(f"A writer id must be text that is not blank, not {name!r}.")
+        raise SigtorchError(
+            f"A writer id must be valid Unicode text and not blank, unlike {name!a}."
+        )
     return unicodedata.normalize("NFC", name.strip())
 
 
@@ -78,7 +80,8 @@ class Store:
         try:
             self.path.touch(0o600, exist_ok=False)
         except FileExistsError:
-            pass
+            if self.path.is_file() and not self.path.stat().st_size:
+                self.path.chmod(0o600)
         except OSError as error:
             raise SigtorchError(f"Cannot create {self.path}: {error.strerror}.") from error
 
@@ -205,7 +208,9 @@ class Store:
         query = """SELECT name, summary FROM writers
             LEFT JOIN descriptions ON writer = name AND model = ? ORDER BY name"""
         with self._transaction() as db:
-            return dict(db.execute(query, [model]))
+            return {
+                name: data and zlib.decompress(data) for name, data in db.execute(query, [model])
+            }
 
     def cache(self, writer: str, revision: int, model: str, summary: bytes, profile: bytes) -> None:
         """Keep a description, unless the references have changed since or the file is read-only."""
@@ -215,5 +220,5 @@ class Store:
                     "INSERT OR REPLACE INTO descriptions "
                     "SELECT name, ?, ?, ? FROM writers WHERE name = ? AND revision = ?",
                     # Level 0 only adds a checksum, which SQLite lacks.
-                    [model, summary, zlib.compress(profile, 0), writer, revision],
+                    [model, zlib.compress(summary, 0), zlib.compress(profile, 0), writer, revision],
                 )

@@ -1,7 +1,7 @@
 """Run the separator on a page: which of its marks are handwriting?"""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,19 +25,21 @@ from sigtorch.imaging.signature import Box, grow, window
 WEIGHTS = Path(__file__).parents[1] / "weights" / "separator.safetensors"
 LARGEST_EXTENT = 1200  # the root of a page's area, once scaled
 PALE = 110  # a page with nothing darker than this has its contrast raised
-SURELY_WRITTEN, SURELY_PRINTED = 1.5, -3  # logits
+SURELY_WRITTEN, SURELY_PRINTED, NOT_WRITTEN = 1.5, -3, -9  # logits
+SURELY_WHOLE = 2.7  # the mean logit of a mark that is handwriting even though it is cut
 MOSTLY = 0.88  # a mark with this share of handwriting is kept whole
 
 
 class Look(NamedTuple):
-    """How a page is scaled for the separator, in pixels."""
+    """How a page is scaled for the separator, in pixels, and how much print is expected."""
 
     stroke: float  # the mean width of its lines
     extent: float  # the least root of the area that they span
+    doubt: float  # the odds of handwriting to print above which doubtful marks are kept
 
 
 # Print is bolder than a pen and spans more than the signature, so it calls for a closer look.
-CROP, ZONE, PAGE = Look(1.6, 135), Look(2.2, 250), Look(3.3, 250)
+CROP, ZONE, PAGE = Look(1.6, 135, 1), Look(2.2, 250, 12), Look(3.3, 250, 4)
 
 
 @functools.cache
@@ -66,6 +68,24 @@ class Separation:
     @property
     def handwriting(self) -> np.ndarray:
         return self.marks & (self.logits > 0)
+
+    def without_intruders(self, zone: Box) -> "Separation":
+        """Less the doubtful marks that reach in from the edge but not into the zone.
+
+        Seen only in part, a border or a word of print can pass for handwriting.
+        """
+        labels = cv2.connectedComponents(self.handwriting)[1]
+        x, y, width, height = (round(side * self.zoom) for side in zone)
+        rim = np.concatenate([labels[:3], labels[-3:], labels[:, :3], labels[:, -3:]], axis=None)
+        inside = np.bincount(
+            labels[window((x, y, width, height))].ravel(), minlength=labels.max() + 1
+        )
+        outside = [label for label in np.unique(rim) if label and not inside[label]]
+        intruders = [
+            label for label in outside if self.logits[labels == label].mean() < SURELY_WHOLE
+        ]
+        gone = cv2.dilate(np.isin(labels, intruders).view(np.uint8), NEIGHBOURS)
+        return replace(self, logits=np.where(gone, np.float32(NOT_WRITTEN), self.logits))
 
     def keep(self, dark: np.ndarray, box: Box) -> np.ndarray:
         """The full-size darkness within a box, less all that is not handwriting."""
@@ -103,7 +123,7 @@ def separate(pixels: np.ndarray, dark: np.ndarray, look: Look) -> Separation:
     gain = np.clip(PALE / max(int(small.max()), 1), 1, 12)
     small, colours = (cv2.convertScaleAbs(image, alpha=gain) for image in (small, colours))
     marks = (small > max(FAINTEST_INK, FAINT_SHARE * pen_darkness(small))).view(np.uint8)
-    logits, share = np.full(small.shape, -9, np.float32), 0.0
+    logits, share = np.full(small.shape, NOT_WRITTEN, np.float32), 0.0
     if marks.any():
         inked = window(grow(cv2.boundingRect(marks), 12, small.shape[::-1]))
         logits[inked] = _logits(colours[inked])
@@ -115,7 +135,7 @@ def separate(pixels: np.ndarray, dark: np.ndarray, look: Look) -> Separation:
         )
         share = float(written / (written + printed + 0.005 * darks.sum()))
     # Where nothing is surely print, a doubtful mark is handwriting too.
-    prior = 1.5 * np.log(max(share / (1 - share), 1))
+    prior = 1.5 * np.log(max(share / (1 - share) / look.doubt, 1))
     return Separation(logits + np.float32(prior), marks, zoom, share)
 
 

@@ -1,7 +1,7 @@
 """From a file to the signatures in it. Training, evaluation and use all read through here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -35,6 +35,12 @@ class _View:
         pixels = page[window(region)]
         dark = darkness(grey := to_grey(pixels))
         return cls(page, number, region, grey, dark, separate(pixels, dark, look))
+
+    @classmethod
+    def around(cls, page: np.ndarray, number: int, zone: Box, margin: float) -> "_View":
+        view = cls.of(page, number, grow(zone, margin, _frame(page)), ZONE)
+        inner = (zone[0] - view.region[0], zone[1] - view.region[1], *zone[2:])
+        return replace(view, separation=view.separation.without_intruders(inner))
 
     def cut_out(self, box: Box | None = None) -> Signature:
         """The signature in a box of the region, or in all of it."""
@@ -115,7 +121,7 @@ def _anywhere(page: np.ndarray, number: int, whole: Box) -> Places:
         return [(view, box if len(boxes) > 1 else None) for box in boxes]
     places: Places = []
     for box in boxes:  # each is cleaned again, at its own best scale
-        near = _View.of(page, number, grow(box, 0.3 * np.sqrt(box[2] * box[3]), _frame(page)), ZONE)
+        near = _View.around(page, number, box, 0.3 * np.sqrt(box[2] * box[3]))
         found = group_handwriting(near.separation)
         places += [(near, found[0])] if found else []
     return places
@@ -123,7 +129,7 @@ def _anywhere(page: np.ndarray, number: int, whole: Box) -> Places:
 
 def _in_zone(page: np.ndarray, number: int, zone: Box) -> Places:
     for overflow in OVERFLOWS:
-        view = _View.of(page, number, grow(zone, overflow * min(zone[2:]), _frame(page)), ZONE)
+        view = _View.around(page, number, zone, overflow * min(zone[2:]))
         boxes = group_handwriting(view.separation)
         shares = {box: _share_within(_moved(box, view.region), zone) for box in boxes}
         boxes = [box for box in boxes if shares[box] > STRAYED_IN]

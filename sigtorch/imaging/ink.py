@@ -75,7 +75,8 @@ def remove_strays(ink: np.ndarray) -> np.ndarray:
 
 def isolate(dark: np.ndarray, ink: np.ndarray) -> np.ndarray:
     """The strokes with their soft edges on bare paper, scaled so that any pen is black."""
-    blackest = max(cv2.minMaxLoc(dark, ink)[1], 1)
+    # One blot on pencil must not set the scale.
+    blackest = max(min(cv2.minMaxLoc(dark, ink)[1], 3 * cv2.mean(dark, ink)[0]), 1)
     return cv2.multiply(dark, cv2.dilate(ink, NEIGHBOURS), scale=255 / blackest)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
@@ -20,6 +21,7 @@ Source: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray |
 
 FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "WEBP", "GIF", "PPM")
 HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"mif1", b"msf1")
+PDF_START = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF")
 LIGHT = 160
 
 
@@ -50,14 +52,16 @@ def to_grey(pixels: np.ndarray) -> np.ndarray:
 
 
 def _decode(file: BinaryIO, page: int | None) -> Iterator[tuple[int, np.ndarray]]:
-    head = file.read(12)
+    head = file.read(1024)
     check_bytes(file.seek(0, os.SEEK_END))
     file.seek(0)
-    if head.startswith(b"%PDF"):
+    if PDF_START.match(head):
         yield from render_pages(file, page)
     else:
         with (
-            _open_heic(file) if head[8:] in HEIC_BRANDS else Image.open(file, "r", FORMATS) as image
+            _open_heic(file)
+            if head[8:12] in HEIC_BRANDS
+            else Image.open(file, "r", FORMATS) as image
         ):
             yield from _frames(image, page)
 
@@ -125,4 +129,5 @@ def _wrap(array: "np.ndarray | Tensor") -> Image.Image:
     if values.ndim != 2 and not (values.ndim == 3 and values.shape[2] <= 4):
         raise NotJudged("unreadable", f"An array of shape {tuple(array.shape)} is not one image.")
     values = values[..., 0] if values.shape[2:] == (1,) else values
-    return Image.fromarray(values if values.dtype == np.uint8 else _scale(values))
+    is_eight_bit = values.dtype == np.uint8 and values.max() > 1  # and not a 0/1 mask
+    return Image.fromarray(values if is_eight_bit else _scale(values))

@@ -1,6 +1,7 @@
 """The one form in which every model sees a signature."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import cv2
@@ -64,13 +65,13 @@ def within(zone: Box, pixels: np.ndarray) -> Box:
     return box
 
 
-def parse_box(text: str | None) -> Box | None:
-    if not text:
+def parse_box(zone: str | Iterable[float] | None) -> Box | None:
+    """A user's zone, as text or as numbers."""
+    if zone is None:
         return None
     try:
-        x, y, width, height = map(int, text.strip("[]() ").replace(",", " ").split())
-    except ValueError:
-        raise SigtorchError(
-            f"A zone is four whole numbers, x,y,width,height, unlike '{text}'."
-        ) from None
+        sides = zone.strip("[]() ").replace(",", " ").split() if isinstance(zone, str) else zone
+        x, y, width, height = (round(float(side)) for side in sides)
+    except (TypeError, ValueError, OverflowError):
+        raise SigtorchError(f"A zone is four numbers, x,y,width,height, unlike '{zone}'.") from None
     return x, y, width, height

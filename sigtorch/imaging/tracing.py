@@ -10,6 +10,7 @@ from sigtorch.imaging.thinning import thin
 
 POINTS = 512
 RADIUS = 128  # every signature is traced at this root-mean-square radius, in pixels
+LONGEST_SIDE = 2000
 REACH = 10
 SCALES = np.array([1.6, 2.6, 4.5], np.float32)  # of the neighbourhoods, in pixels
 
@@ -39,6 +40,7 @@ class Trace:
 def trace(dark: np.ndarray) -> Trace:
     moments = cv2.moments(cv2.threshold(dark, 50, 1, cv2.THRESH_BINARY)[1], binaryImage=True)
     zoom = RADIUS / max(np.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"]), 1)
+    zoom = min(zoom, LONGEST_SIDE / max(dark.shape))
     border = REACH + 2
     sized = cv2.copyMakeBorder(resize(dark, zoom), *[border] * 4, cv2.BORDER_CONSTANT)
     smooth = cv2.GaussianBlur(sized, (5, 5), 0.8)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import lightning
+import torch
 from lightning.pytorch.callbacks import ModelCheckpoint, RichProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 from omegaconf import DictConfig
@@ -24,6 +25,14 @@ class Fit:
     name: str
     seed: int
 
+    def _checkpoint(self) -> Path | None:
+        last = Path(str(self.cfg.resume), self.name, "last.ckpt")
+        return last if self.cfg.resume and last.exists() else None
+
+    def steps_done(self) -> int:
+        last = self._checkpoint()
+        return torch.load(last, "cpu", weights_only=True)["global_step"] if last else 0
+
     def run(
         self,
         task: lightning.LightningModule,
@@ -42,9 +51,7 @@ class Fit:
             num_sanity_val_steps=0,
             **options,
         )
-        last = Path(str(self.cfg.resume), self.name, "last.ckpt")
-        resumed = last if self.cfg.resume and last.exists() else None
-        trainer.fit(task, train, validation, ckpt_path=resumed, weights_only=True)
+        trainer.fit(task, train, validation, ckpt_path=self._checkpoint(), weights_only=True)
         if not all(weights.isfinite().all() for weights in task.parameters()):
             raise SigtorchError("Training diverged: lower model.learning_rate.")
         task.to(choose_device(self.cfg.device)).requires_grad_(False).eval()

@@ -38,6 +38,7 @@ class Episodes(Dataset[tuple[Tensor, Tensor, Tensor, bool]]):
     count: int
     seed: int
     altered_share: float
+    first: int = 0  # where a resumed run goes on
 
     def __post_init__(self) -> None:
         # Small collections, and writers with forgeries, come up more often than their share.
@@ -51,7 +52,7 @@ class Episodes(Dataset[tuple[Tensor, Tensor, Tensor, bool]]):
 
     def __getitem__(self, index: int) -> tuple[Tensor, Tensor, Tensor, bool]:
         """The traces, a linear map for each, and whether they show real imitation."""
-        rng, writers = np.random.default_rng([self.seed, index]), self.data.writers
+        rng, writers = np.random.default_rng([self.seed, self.first + index]), self.data.writers
         writer = writers[rng.choice(len(writers), p=self.chances)]
         strangers = strangers_of(writer, writers, rng, FORGED + 1)
         groups = ((writer.genuine, OWN), (writer.forged or strangers, FORGED), (strangers, 1))
@@ -156,15 +157,11 @@ def fit_stroke(model: Stroke, train: Collection, validation: Collection, fit: Fi
     if not settings.init:
         model.describer.centre_on(Strokes.unpack(some.to(model.device)))
     altered = 0 if settings.pen else ALTERED_SHARE
+    size, done = settings.batch_size, fit.steps_done()
     fit.run(
         StrokeTask(model, settings),
-        DataLoader(
-            Episodes(train, settings.steps * settings.batch_size, fit.seed, altered),
-            settings.batch_size,
-        ),
-        DataLoader(
-            Episodes(validation, VALIDATION_EPISODES, fit.seed, altered), settings.batch_size
-        ),
+        DataLoader(Episodes(train, settings.steps * size, fit.seed, altered, done * size), size),
+        DataLoader(Episodes(validation, VALIDATION_EPISODES, fit.seed, altered), size),
         max_steps=settings.steps,
         val_check_interval=min(settings.steps, 200),
         gradient_clip_val=1,

@@ -21,6 +21,11 @@ class Evidenced(Verdict):
 
 
 @dataclass(frozen=True)
+class Identified(Identification):
+    report: str | None = None
+
+
+@dataclass(frozen=True)
 class Listed:
     writer: str
     references: int
@@ -48,10 +53,12 @@ Writer = Annotated[str, Form(description="The writer's id.")]
 WithReport = Annotated[bool, Form(description="Also return the evidence page, as HTML.")]
 
 
+def _evidence(gallery: Gallery, case: Case) -> str:
+    return evidence_page(gallery.model, [case])
+
+
 def _reply(gallery: Gallery, case: Case, report: bool) -> Evidenced:
-    return Evidenced(
-        **vars(case.verdict), report=evidence_page(gallery.model, [case]) if report else None
-    )
+    return Evidenced(**vars(case.verdict), report=_evidence(gallery, case) if report else None)
 
 
 @router.post("/compare")
@@ -85,9 +92,17 @@ def verify(
 
 
 @router.post("/identify")
-def identify(gallery: Served, image: UploadFile, place: Where) -> Identification:
+def identify(
+    gallery: Served, image: UploadFile, place: Where, report: WithReport = False
+) -> Identified:
     """Find which enrolled writer made a signature. The writer is null when nobody fits."""
-    return gallery.identify_sample(place.sample(image))
+    case = gallery.identify_sample(place.sample(image))
+    page = (
+        _evidence(gallery, gallery.with_references(case))
+        if report and case.verdict.writer
+        else None
+    )
+    return Identified(**vars(case.verdict), report=page)
 
 
 @router.post("/locate")

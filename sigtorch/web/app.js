@@ -69,19 +69,12 @@ onSubmit("enroll", async (data, form) => {
 });
 
 onSubmit("check", async (data) => {
-  let found = null;
-  if (!data.get("writer").trim()) {
-    found = await call("identify", data);
-    if (found.status !== "ok") return say(problem(found));
-    if (found.writer === null) return say("No enrolled writer fits this signature.", "reject");
-    data.set("writer", found.writer);
-  }
   data.set("report", "true");
-  const checked = await call("verify", data);
-  if (checked.status !== "ok") return say(problem(checked));
-  // A search of many writers has stricter thresholds, so its decision stands.
-  const { writer, decision, similarity } = found ?? checked;
-  say(`${writer}: ${decision}, similarity ${similarity}.`, decision, checked.report);
+  const result = await call(data.get("writer").trim() ? "verify" : "identify", data);
+  const { status, writer, decision, similarity, report } = result;
+  if (status !== "ok") say(problem(result));
+  else if (writer === null) say("No enrolled writer fits this signature.", "reject");
+  else say(`${writer}: ${decision}, similarity ${similarity}.`, decision, report);
 });
 
 for (const zone of document.querySelectorAll(".drop")) {

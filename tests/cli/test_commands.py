@@ -69,7 +69,7 @@ def test_forgeries_in_a_collection_are_never_enrolled(run, tmp_path, collection)
     ("arguments", "cause"),
     [
         ("verify g.db alice", "Give either"),
-        ("verify g.db alice a.png --zone 1,2,3", "four whole numbers"),
+        ("verify g.db alice a.png --zone 1,2,3", "four numbers"),
         ("verify g.db alice --report a.png b.png", "must end in .html"),
         ("extract nowhere", "does not exist"),
         ("calibrate . --out m --skilled 1", "fraction"),

@@ -18,6 +18,11 @@ LAYOUTS = {
         "Müller/genuine/a.jpg": ("Müller", False),
         "Müller/Forgery/a.jpg": ("Müller", True),
     },
+    "names": {
+        "b/Val/a.png": ("b/Val", False),
+        "b/Real/original_2_1.png": ("b/Real", False),
+        "AL_FORG/a.png": ("AL", True),
+    },
     "plain": {"alice/scan (1).png": ("alice", False), "007/card.pdf": ("007", False)},
 }
 

@@ -10,6 +10,7 @@ s/ü b.png,NA,forged,2,1,2,30,40
 SAVED = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),
+    "comma in a heading": CLEAN.replace(",", ";").replace("height", "height;Amount, EUR"),
     "tabs": CLEAN.replace(",", "\t"),
     "byte-order mark": "\ufeff" + CLEAN,
     "letter case": CLEAN.replace("image,writer", "Image,WRITER").replace("forged", "Forged"),

@@ -4,6 +4,7 @@ import stat
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -83,6 +84,7 @@ def test_identify_follows_changes_made_by_another_process(gallery, signed):
         np.copy,
         lambda grey: resize(grey, 0.6),
         lambda grey: jpeg(grey, 1, 30),
+        lambda grey: cv2.resize(grey, None, fx=1.12, fy=1),
         lambda grey: grey[:, grey.shape[1] // 5 :],
         lambda grey: np.dstack([grey, grey, grey // 2 + 127]),
         lambda grey: Image.fromarray(grey).rotate(
@@ -170,6 +172,12 @@ def test_hostile_text_stays_text(gallery, signed, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "<script" not in page and "<img src=x" not in page and "&lt;script&gt;" in page
     assert gallery.model.digest in page
+
+
+def test_a_report_cannot_take_the_gallerys_place(enrolled, signed):
+    with pytest.raises(SigtorchError, match="must end in"):
+        enrolled.verify("000", signed(0)[6], report=enrolled.store.path)
+    assert len(enrolled.writers()) == 6
 
 
 def run_sql(path, statement):

@@ -120,7 +120,22 @@ def test_a_specimen_sheet_enrols_its_repeats_and_not_other_writing(tmp_path, sig
         )
     assert len(locate(sheet).boxes) == 6
     [result] = Gallery(tmp_path / "bank.db").enroll("alice", sheet)
-    assert result.added == 5
+    assert result.added == 5 and "was left out" in result.warnings[0]
+
+
+def test_a_clerk_who_signed_twice_is_not_enrolled_in_the_customers_place(tmp_path, signed):
+    page = np.full((1500, 900, 3), 250, np.uint8)
+    for row, path in enumerate([signed(0)[0], *signed(1)[:2]]):
+        page = sign(page, path, 100, 50 + 550 * row)
+    [result] = Gallery(tmp_path / "bank.db").enroll("alice", page)
+    assert result.status == "poor_quality" and "give a zone" in result.message
+
+
+def test_a_blot_on_pale_writing_does_not_set_its_scale(enrolled, signed):
+    pale = 255 - darkness(np.asarray(Image.open(signed(0)[6]))) // 4
+    clean = enrolled.verify("000", pale)
+    blotted = cv2.circle(pale.copy(), cv2.minMaxLoc(pale)[2], 3, 0, -1)
+    assert enrolled.verify("000", blotted).similarity == pytest.approx(clean.similarity, abs=3)
 
 
 def test_real_blank_cheques_are_unsigned(real):

@@ -72,6 +72,7 @@ FORMS = {
     "PDF": (lambda i: saved(i, "PDF", quality=92), 4),
     "shadow": (shadowed, 4),
     "G4": (g4, 6),
+    "0/1 mask": (lambda i: (np.asarray(i) < 190).astype(np.uint8), 6),
     "fax": (
         lambda i: g4(
             i.resize((i.width * 204 // 300, i.height * 98 // 300), Image.BOX), dpi=(204, 98)

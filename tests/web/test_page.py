@@ -48,7 +48,7 @@ def test_a_clerk_enrols_checks_and_removes_a_writer(page, serve, signed, tmp_pat
     expect(message).to_contain_text(f"{name}: accept")
     overlay = page.frame_locator("#evidence").locator("figure", has_text="Aligned").locator("img")
     expect(overlay).to_have_js_property("naturalWidth", 700)
-    page.screenshot(path=tmp_path / "page.png", full_page=True)
+    page.screenshot(path=tmp_path / "page.png")
 
     page.once("dialog", lambda dialog: dialog.accept())
     page.locator("#writers tr", has_text=name).locator("button").click()
