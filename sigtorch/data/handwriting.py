@@ -40,6 +40,7 @@ CAPITALS = (
     ((0, 3, 0), (0.5, -0.2, 0.4), (1.2, 2.0, 0.3), (1.6, -0.2, 0.4), (2.5, 3.0, 0.6)),
     ((-0.4, 2.6, 0), (2.0, 3.1, 0.4), (0.1, -0.1, 0.2), (2.1, 0.1, -0.4)),
 )
+STROKE_HEADINGS = (0.1, 0.1, -1.6, -1.6, -2.3, -0.8)  # radians
 SAMPLES_PER_ARC = 14
 SPEED_SPREAD = 0.3  # sigma of the lognormal
 
@@ -63,6 +64,19 @@ def _word(left: float, letters: int, rng: Generator) -> list[np.ndarray]:
             stretches[-1] = np.vstack([stretches[-1], steps])
     tail = (stretches[-1][-1, 0] + rng.uniform(0.6, 2), rng.uniform(0.2, 1), 0.7)
     return [*stretches[:-1], np.vstack([stretches[-1], tail])]
+
+
+def _character(left: float, rng: Generator) -> list[np.ndarray]:
+    """Short, nearly straight strokes in a square, as in Chinese or block capitals."""
+    stretches: list[np.ndarray] = []
+    for _ in range(rng.integers(3, 11)):
+        heading = rng.choice(STROKE_HEADINGS, rng.choice([1, 1, 2])) + rng.normal(0, 0.12)
+        path = np.cumsum([0, *rng.uniform(0.5, 3, len(heading)) * np.exp(1j * heading)])
+        path += complex(left + rng.uniform(0.6, 2.6), rng.uniform(0.2, 3)) - path.mean()
+        plan = np.column_stack([path.real, path.imag, rng.normal(0, 0.3, len(path))])
+        joined = stretches and rng.random() < 0.3
+        stretches.append(np.vstack([stretches.pop(), plan]) if joined else plan)
+    return stretches
 
 
 def _travel(plan: np.ndarray, duration: float) -> np.ndarray:
@@ -97,6 +111,11 @@ class Hand:
             underline = [(rng.uniform(0, end / 3), -1, 0), (end, -0.5, rng.normal(-0.1, 0.15))]
             stretches.append(np.array(underline))
         return cls(stretches, *rng.uniform((-0.15, 0.8, 1.0, 0.06), (0.6, 1.4, 1.7, 0.1)))
+
+    @classmethod
+    def invent_characters(cls, rng: Generator) -> "Hand":
+        stretches = [plan for i in range(rng.integers(2, 5)) for plan in _character(3.6 * i, rng)]
+        return cls(stretches, *rng.uniform((-0.1, 0.8, 0.7, 0.06), (0.3, 1.2, 1.4, 0.1)))
 
     def imitate(self, rng: Generator) -> "Hand":
         """A skilled forger: the plan a little wrong, drawn slowly and with tremor."""

@@ -29,7 +29,7 @@ def blank_page(shape: Shape, rng: Generator) -> np.ndarray:
         page = overprint(page, stationery.pattern(shape, rng), rng.uniform(0, 200, 3), strength)
     print_ink = rng.uniform(0, 130, 3) if rng.random() < 0.3 else np.full(3, rng.uniform(0, 120))
     page = overprint(page, stationery.form(shape, rng), print_ink)
-    if rng.random() < 0.35:
+    if rng.random() < 0.45:
         colour = rng.choice(STAMP_INKS) + rng.normal(0, 15, 3)
         page = overprint(page, stationery.stamp(shape, rng), colour, rng.uniform(0.5, 1))
     return page
@@ -37,12 +37,13 @@ def blank_page(shape: Shape, rng: Generator) -> np.ndarray:
 
 def write(ink: np.ndarray, shape: Shape, rng: Generator) -> np.ndarray:
     """A layer with the signature somewhere on it, at some size and with some pen."""
-    zoom = rng.uniform(70, 340) / np.sqrt(ink.size)
+    zoom = rng.uniform(65, 330) / np.sqrt(ink.size)
     if rng.random() < 0.2:
         ink = cv2.dilate(ink, np.ones((3, 3), np.uint8))
-    ink = cv2.resize(ink, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else 1)
-    layer = np.zeros(shape, np.uint8)
-    stationery.place(layer, ink, rng.uniform(0.25, 0.75, 2) * shape[::-1], rng.normal(0, 4))
+    across, down = zoom * rng.lognormal(0, 0.12, 2)
+    ink = cv2.resize(ink, None, None, across, down, cv2.INTER_AREA if zoom < 1 else 1)
+    layer, tilt = np.zeros(shape, np.uint8), rng.normal(0, rng.choice([4, 4, 15, 60]))
+    stationery.place(layer, ink, rng.uniform(0.25, 0.75, 2) * shape[::-1], tilt)
     return cv2.convertScaleAbs(layer, alpha=rng.uniform(1, 1.6))
 
 

@@ -22,6 +22,7 @@ WORDS = re.findall(
     "holder for and on behalf memo amount branch received approved paid limited director office "
     "customer witness only street city specimen unterschrift firma please within box",
 )
+LONE_SIGNS = "$$$$££€¥&§@#%XxSB*"
 NOT_PRINT = ("sym", "cmex", "cmsy", "cmmi", "nonuni", "display", "z003", "d05", "resort", "emoji")
 
 
@@ -37,6 +38,10 @@ def caption(rng: Generator, size: float, words: int) -> np.ndarray:
     text = (text.upper(), text.upper(), text.title() + ":", text, figures, "  ".join(text.upper()))[
         rng.integers(6)
     ]
+    return _lettering(text, size, rng)
+
+
+def _lettering(text: str, size: float, rng: Generator) -> np.ndarray:
     font = ImageFont.truetype(rng.choice(_font_files()), size, layout_engine=ImageFont.Layout.BASIC)
     strip = Image.new("L", (int(font.getlength(text)) + 8, int(size * 1.5)))
     with contextlib.suppress(OSError):  # some installed fonts lack Latin letters
@@ -73,11 +78,13 @@ def pattern(shape: Shape, rng: Generator) -> np.ndarray:
             turn = np.exp(1j * rng.choice([0, rng.uniform(0, 3)]))
             _curve(layer, centre + rows * turn, int(rng.integers(1, 2 + pitch // 8)))
     elif kind < 4:
-        angle, radius = np.linspace(0, 2 * np.pi, 90), rng.uniform(60, 300)
+        angle, radius = np.linspace(0, 2 * np.pi, 120), rng.uniform(40, 400)
         petal = radius * (
             rng.uniform(0.5, 1.5) + np.cos(angle) + rng.uniform(0.2, 1) * 1j * np.sin(angle)
         )
         turns = np.exp(2j * np.pi * np.linspace(0, 1, rng.integers(12, 70)))
+        # Often only the rim is in view, where the loops turn as a flourish does.
+        centre += rng.choice([0, np.abs(petal).max()]) * rng.choice(turns)
         _curve(layer, centre + turns[:, None] * petal, int(rng.choice([1, 1, 2])))
     else:
         tile = logo(rng, pitch + 6) if kind == 4 else caption(rng, rng.uniform(5, 14), 2)
@@ -100,7 +107,9 @@ def logo(rng: Generator, size: int) -> np.ndarray:
         elif kind == 1:
             cv2.rectangle(mark, corners[0].tolist(), corners[1].tolist(), 255, weight)
         elif kind == 2:
-            cv2.polylines(mark, [corners], True, 255, abs(weight) + 1, cv2.LINE_AA)
+            gable = np.array([(size // 2, 3), (3, corners[0, 1]), (size - 4, corners[0, 1])])
+            outline = corners if rng.random() < 0.5 else gable.astype(np.int32)
+            cv2.polylines(mark, [outline], True, 255, int(rng.integers(2, 7)), cv2.LINE_AA)
         elif kind == 3:
             (left, top), (right, bottom), gap = *np.sort(corners[:2], 0), int(rng.integers(4, 14))
             mark[top:bottom, left:right][np.arange(bottom - top) % gap < 0.6 * gap] = 255
@@ -136,8 +145,11 @@ def form(shape: Shape, rng: Generator) -> np.ndarray:
         size, (x, y) = np.exp(rng.uniform(np.log(10), np.log(72))), rng.uniform(0, (width, height))
         for row in range(rng.choice([1, 1, 2, 3])):
             place(layer, caption(rng, size, int(rng.integers(1, 5))), (x, y + 1.25 * size * row))
-    if rng.random() < 0.35:
-        place(layer, logo(rng, int(rng.integers(20, 130))), rng.uniform(0, (width, height)))
+    if rng.random() < 0.45:
+        place(layer, logo(rng, int(rng.integers(20, 150))), rng.uniform(0, (width, height)))
+    if rng.random() < 0.4:
+        sign = _lettering(rng.choice(list(LONE_SIGNS)), rng.uniform(25, 130), rng)
+        place(layer, sign, rng.uniform(0, (width, height)))
     askew = np.zeros_like(layer)
     place(askew, layer, (width / 2, height / 2 + rng.random()), rng.choice([0, rng.normal(0, 1.5)]))
     return askew

@@ -19,7 +19,7 @@ from sigtorch.imaging.ink import (
     pen_darkness,
     resize,
 )
-from sigtorch.imaging.separator import STRIDE, Block, Separator
+from sigtorch.imaging.separator import STRIDE, Block, separators
 from sigtorch.imaging.signature import Box, grow, window
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "separator.safetensors"
@@ -27,7 +27,7 @@ LARGEST_EXTENT = 1200  # the root of a page's area, once scaled
 PALE = 110  # a page with nothing darker than this has its contrast raised
 SURELY_WRITTEN, SURELY_PRINTED, NOT_WRITTEN = 1.5, -3, -9  # logits
 SURELY_WHOLE = 2.7  # the mean logit of a mark that is handwriting even though it is cut
-MOSTLY = 0.88  # a mark with this share of handwriting is kept whole
+MOSTLY = 0.88  # a mark with this share of handwriting keeps its doubtful pixels
 
 
 class Look(NamedTuple):
@@ -36,19 +36,20 @@ class Look(NamedTuple):
     stroke: float  # the mean width of its lines
     extent: float  # the least root of the area that they span
     doubt: float  # the odds of handwriting to print above which doubtful marks are kept
+    network: str = "thorough"
 
 
 # Print is bolder than a pen and spans more than the signature, so it calls for a closer look.
-CROP, ZONE, PAGE = Look(1.6, 135, 1), Look(2.2, 250, 12), Look(3.3, 250, 4)
+CROP, ZONE, PAGE = Look(1.6, 135, 1, "quick"), Look(2.2, 250, 12), Look(3.3, 250, 1.5)
 
 
 @functools.cache
-def _separator() -> Separator:
-    network = Separator().requires_grad_(False).eval()
-    network.load_state_dict(load_file(WEIGHTS))
-    for block in [module for module in network.modules() if isinstance(module, Block)]:
+def _separators() -> torch.nn.ModuleDict:
+    networks = separators().requires_grad_(False).eval()
+    networks.load_state_dict(load_file(WEIGHTS))
+    for block in [module for module in networks.modules() if isinstance(module, Block)]:
         block.fuse()
-    return network.requires_grad_(False).to(memory_format=torch.channels_last)
+    return networks.requires_grad_(False).to(memory_format=torch.channels_last)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +100,10 @@ class Separation:
         dark = dark[window(box)]
         count, labels = cv2.connectedComponents(ink := find_ink(dark))
         inked = np.flatnonzero(ink.view(bool))
-        marks, written = labels.ravel()[inked], logits.ravel()[inked] > 0
+        marks, beliefs = labels.ravel()[inked], logits.ravel()[inked]
+        written = beliefs > 0
         shares = np.bincount(marks, written, count) / np.bincount(marks, minlength=count).clip(1)
-        written |= shares[marks] >= MOSTLY
+        written |= (shares[marks] >= MOSTLY) & (beliefs > SURELY_PRINTED)
         if written.all():
             return dark
         ink.ravel()[inked[~written]] = 0
@@ -126,7 +128,7 @@ def separate(pixels: np.ndarray, dark: np.ndarray, look: Look) -> Separation:
     logits, share = np.full(small.shape, NOT_WRITTEN, np.float32), 0.0
     if marks.any():
         inked = window(grow(cv2.boundingRect(marks), 12, small.shape[::-1]))
-        logits[inked] = _logits(colours[inked])
+        logits[inked] = _logits(colours[inked], look.network)
         marks |= (logits > 0) & (small > FAINTEST_INK)
         darks, beliefs = small[marks.view(bool)], logits[marks.view(bool)]
         written, printed = (
@@ -139,12 +141,12 @@ def separate(pixels: np.ndarray, dark: np.ndarray, look: Look) -> Separation:
     return Separation(logits + np.float32(prior), marks, zoom, share)
 
 
-def _logits(colours: np.ndarray) -> np.ndarray:
+def _logits(colours: np.ndarray, network: str) -> np.ndarray:
     height, width, _ = colours.shape
     padded = cv2.copyMakeBorder(
         colours, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_CONSTANT
     )
-    return _separator()(torch.from_numpy(padded)[None])[0, :height, :width].numpy()
+    return _separators()[network](torch.from_numpy(padded)[None])[0, :height, :width].numpy()
 
 
 def _working_zoom(dark: np.ndarray, look: Look) -> float:

@@ -16,6 +16,7 @@ from sigtorch.imaging.signature import Box, Signature, grow, window, within
 
 OVERFLOWS = (0.3, 1.5)  # people sign past a box, so these shares of its height around it are read
 IN_ZONE, STRAYED_IN = 0.55, 0.15  # shares of a signature's box that lie in a zone
+CLEAN_SHARE = 0.96  # of handwriting: with less, the thorough separator has a look
 MARGIN = 0.06  # around the ink, as a share of its size
 
 
@@ -112,9 +113,10 @@ Places = list[tuple[_View, Box | None]]
 
 def _anywhere(page: np.ndarray, number: int, whole: Box) -> Places:
     view = _View.of(page, number, whole, CROP)
-    if not view.separation.is_plain:
+    boxes = group_handwriting(view.separation) if view.separation.share > CLEAN_SHARE else []
+    if not boxes:
         view = _View.of(page, number, whole, PAGE)
-    boxes = group_handwriting(view.separation)
+        boxes = group_handwriting(view.separation)
     if not boxes and view.separation.marks.any():
         check_size(*whole[2:])  # a thumbnail may hold writing that no longer looks like it
     if view.separation.is_plain:

@@ -13,8 +13,8 @@ SMALLEST_SIGNATURE = 150
 MOST_MARKS = 600
 MOST_SIGNATURES = 60
 FEW = 3  # so few pieces, with little else around, are the words of one name
-LIKELY, SURE = 0.8, 3  # the least mean logit of a mark, and the logit of a sure pixel
-SURE_SHARE = 0.14  # of a signature's pixels; print that looks handwritten has fewer
+LIKELY, SURE = 1.4, 3  # the least mean logit of a mark, and the logit of a sure pixel
+SURE_SHARE = 0.28  # of a signature's pixels; print that looks handwritten has fewer
 DENSEST = 0.6  # share of its box that a signature can fill
 
 

@@ -1,12 +1,11 @@
-"""A small U-Net that tells handwriting from everything else on a page."""
+"""Small U-Nets that tell handwriting from everything else on a page."""
 
 from itertools import pairwise
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-WIDTHS = (16, 32, 48, 64)
-STRIDE = 2 ** len(WIDTHS)
+STRIDE = 16
 
 
 class Block(nn.Sequential):
@@ -20,15 +19,15 @@ class Block(nn.Sequential):
 
 
 class Separator(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, int, int, int], depth: int) -> None:
         super().__init__()
-        steps = list(pairwise(WIDTHS))
-        self.stem = nn.Sequential(nn.PixelUnshuffle(2), Block(12, WIDTHS[0]))
+        steps = list(pairwise(widths))
+        self.stem = nn.Sequential(nn.PixelUnshuffle(2), Block(12, widths[0]))
         self.down = nn.ModuleList(nn.Sequential(Block(a, b, 2), Block(b, b)) for a, b in steps)
-        self.bottom = Block(WIDTHS[-1], WIDTHS[-1])
+        self.bottom = nn.ModuleList(Block(widths[-1], widths[-1]) for _ in range(depth))
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in reversed(steps))
         self.up = nn.ModuleList(Block(a, a) for a, _ in reversed(steps))
-        self.head = nn.Sequential(nn.Conv2d(WIDTHS[0], 4, 1), nn.PixelShuffle(2))
+        self.head = nn.Sequential(nn.Conv2d(widths[0], 4, 1), nn.PixelShuffle(2))
 
     def forward(self, dark: Tensor) -> Tensor:
         """Logits (N, H, W) from uint8 darkness per colour (N, H, W, 3), in multiples of STRIDE."""
@@ -36,7 +35,15 @@ class Separator(nn.Module):
         for down in self.down:
             levels.append(down(levels[-1]))
         features = levels.pop()
-        features = features + self.bottom(features)
+        for block in self.bottom:
+            features = features + block(features)
         for narrow, up in zip(self.narrow, self.up, strict=True):
             features = up(levels.pop() + F.interpolate(narrow(features), scale_factor=2))
         return self.head(features)[:, 0]
+
+
+def separators() -> nn.ModuleDict:
+    """A quick network, which is enough for a clean crop, and a thorough one for print."""
+    return nn.ModuleDict(
+        {"quick": Separator((16, 16, 32, 48), 1), "thorough": Separator((32, 48, 80, 112), 3)}
+    )

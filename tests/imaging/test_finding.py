@@ -82,6 +82,9 @@ def empty_images():
     yield rng.normal(230, 6, white.shape).clip(0, 255).astype(np.uint8)
     yield rng.integers(0, 256, white.shape, np.uint8)
     yield cv2.line(white.copy(), (20, 150), (480, 150), 0, 3)
+    yield cv2.line(white.copy(), (20, 20), (480, 180), 0, 2) | np.uint8(255) * (
+        np.arange(500) % 40 > 32
+    )
     yield cv2.rectangle(white.copy(), (20, 20), (480, 180), 0, 3)
 
 
