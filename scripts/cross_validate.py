@@ -25,7 +25,7 @@ from sigtorch.training.recipes import fitted
 from sigtorch.training.run import load_data
 from sigtorch.training.settings import CONF
 
-FOLDS = 3
+FOLDS = 5
 
 
 def main(out: Path, overrides: list[str]) -> None:
@@ -36,9 +36,8 @@ def main(out: Path, overrides: list[str]) -> None:
     parts, named = [], {writer.collection: np.zeros(2) for writer in data.writers}
     for number, fold in enumerate(folds, 1):
         test, train = data.only(fold), data.only([w for w in data.writers if w not in fold])
-        model = fitted(
-            train, test, Fit(cfg, out, f"fold-{number}", cfg.seed)
-        )  # test is only logged
+        # The test writers' loss is logged, and decides nothing.
+        model = fitted(train, test, Fit(cfg, out, f"fold-{number}", cfg.seed))
         model.calibration = shipped
         save_model(model, out / f"fold-{number}.safetensors")
         parts.append(run_trials(model, test))

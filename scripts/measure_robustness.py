@@ -151,7 +151,7 @@ def main(folds, data, cheques, *chosen):
             for name in names[:WRITERS]
         ]
         for condition in chosen or everything:
-            if collection == "cedar" or condition not in ("paper", "cheque-page", "cheque-stamp"):
+            if collection == "cedar" or condition not in ("paper", "cheque-stamp"):
                 print(
                     f"{collection:8}{condition:13}{measure(writers, everything[condition])}",
                     flush=True,

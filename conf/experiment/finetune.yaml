@@ -4,5 +4,5 @@ defaults:
 
 model:
   init: shipped
-  steps: 200
+  steps: 400
   learning_rate: 0.0003

@@ -46,15 +46,13 @@ class Strokes:
         points, axis, bend = vectors.split([1, 3, 3], -1)
         return cls(points[..., 0], axis, bend, values[..., 14:17], *values[..., 17:].unbind(-1))
 
-    def sheared(self, turn: Tensor, shear: Tensor) -> "Strokes":
-        """Under the linear map z -> turn * z + shear * conj(z), with both of shape (N, 1)."""
+    def moved(self, points: Tensor, turn: Tensor, shear: Tensor) -> "Strokes":
+        """At new points, under a map that is z -> turn * z + shear * conj(z) near each."""
         a, b = turn[..., None], shear[..., None]
         along = self.axis.sgn().sqrt()
         axis = self.axis.abs() * (a * along + b * along.conj()).sgn().square()
         bend = (a * self.bend + b * self.bend.conj()) / (a.abs() + b.abs())
-        return replace(
-            self, points=turn * self.points + shear * self.points.conj(), axis=axis, bend=bend
-        )
+        return replace(self, points=points, axis=axis, bend=bend)
 
     def levelled(self) -> "Strokes":
         """Turned to level the long axis, as far as there is a clear one that is not upright."""

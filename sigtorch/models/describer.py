@@ -10,8 +10,9 @@ from sigtorch.features.neighbourhoods import Neighbourhoods, every_part
 from sigtorch.features.strokes import Strokes
 from sigtorch.models.matching import pooled
 
-EXPERTS, HIDDEN, DIMENSIONS = 2, 192, 40
+EXPERTS, HIDDEN, DIMENSIONS = 2, 192, 64
 DROPOUT = 0.1
+REACH_JITTER = 0.15  # in training, of the log of the histograms' width and height
 INPUT_GAIN = 12  # brings the histograms to about unit variance
 
 
@@ -49,24 +50,26 @@ class Describer(nn.Module):
         self.neighbourhoods = Neighbourhoods(pen)
         self.register_buffer("usual", torch.zeros(self.neighbourhoods.size))
         self.hidden = nn.Linear(self.neighbourhoods.size, EXPERTS * HIDDEN)
+        self.deeper = nn.ModuleList(nn.Linear(HIDDEN, HIDDEN) for _ in range(EXPERTS))
         self.experts = nn.ModuleList(nn.Linear(HIDDEN, 2 + DIMENSIONS) for _ in range(EXPERTS))
 
-    def centre_on(self, strokes: Strokes) -> None:
-        level = strokes.levelled()
+    def centre_on(self, level: Strokes) -> None:
         self.usual = self.neighbourhoods(level, level.layout()[0], every_part()).mean((0, 1))
 
-    def forward(self, strokes: Strokes, first: int = 0) -> Parts:
-        level, parts = strokes.levelled(), every_part(first)
+    def forward(self, level: Strokes, first: int = 0) -> Parts:
+        """Describe levelled strokes, at every fourth point from the first."""
+        parts = every_part(first)
         positions, aspect = level.layout()
-        hidden = F.gelu(
-            self.hidden((self.neighbourhoods(level, positions, parts) - self.usual) * INPUT_GAIN)
-        )
-        if self.training:  # one mask for all, so the signatures being compared lose the same units
+        # Noise is the same for all, so that the signatures being compared change alike.
+        reach = (REACH_JITTER * torch.randn_like(positions[0, 0])).exp() if self.training else 1
+        histograms = self.neighbourhoods(level, positions * reach, parts)
+        hidden = F.gelu(self.hidden((histograms - self.usual) * INPUT_GAIN))
+        if self.training:
             hidden = hidden * F.dropout(torch.ones_like(hidden[0, 0]), DROPOUT)
-        shares = zip(self.experts, hidden.chunk(EXPERTS, -1), strict=True)
-        outputs = torch.stack([expert(share) for expert, share in shares], 2)
-        zoom = strokes.zoom[:, 0]
-        proportions = torch.stack([aspect, (strokes.width.mean(1) / zoom).log(), -zoom.log()], -1)
+        shares = zip(self.deeper, self.experts, hidden.chunk(EXPERTS, -1), strict=True)
+        outputs = torch.stack([head(x + F.gelu(deeper(x))) for deeper, head, x in shares], 2)
+        zoom = level.zoom[:, 0]
+        proportions = torch.stack([aspect, (level.width.mean(1) / zoom).log(), -zoom.log()], -1)
         return Parts(
             positions[:, parts],
             proportions[:, None].expand(-1, outputs.shape[1], -1),

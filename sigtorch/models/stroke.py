@@ -17,16 +17,17 @@ from sigtorch.models.describer import DIMENSIONS, EXPERTS, Describer, Parts
 from sigtorch.models.matching import COST_FLOOR, counterparts, pooled, smoothing
 
 PAIRS_AT_ONCE = {"cpu": 12, "cuda": 2048}  # what fits a CPU's cache, and a small GPU
-# Weights of the evidence: the parts' best costs, the references' costs, one-sided matches,
-# lack of fluency, commonness of the shapes, and differences in aspect, pen width and size.
-EVIDENCE = (1.0, 0.3, 0.25, 0.25, 0.35, 0.03, 0.0, 0.0)
-PEN_EVIDENCE = (*EVIDENCE[:6], 0.05, 0.03)
+# Weights of the evidence: the parts' best costs, the references' costs, lack of fluency,
+# commonness of the shapes, and differences in aspect, pen width and size.
+EVIDENCE = (0.85, 0.5, 0.2, 0.75, 0.035, 0.0, 0.0)
+PEN_EVIDENCE = (*EVIDENCE[:5], 0.05, 0.03)
 COMMON_PARTS = 768
 TOLERANCES = (0.17, 0.1, 0.1)  # differences in proportions below these hardly count
-USUAL_DOUBT, USUAL_GAIN = -2.05, 0.23  # of a genuine signature, and its fall with log(references)
-OWN_SHARE = 0.85  # how much of a writer's own unsteadiness is forgiven, given many references
+USUAL_DOUBT, USUAL_GAIN = -1.25, 0.205  # of a genuine signature, and its fall with log(references)
+OWN_SHARE = 0.92  # how much of a writer's own unsteadiness is forgiven, given many references
 FLUENCY_SHARE = 0.7  # and how much of their own lack of fluency
 MOST_FORGIVEN = 0.5  # so that no writer is loose enough to let strangers in
+STRAY = 0.25  # the most that one reference counts above the median of the writer's
 FAR_DOUBT = 0.7  # beyond what any writer's own variation explains, doubt counts double
 ZONES = torch.cartesian_prod(torch.linspace(-1.8, 1.8, 8), torch.tensor([-0.4, 0.4]))
 
@@ -60,9 +61,8 @@ class Stroke(Model):
 
     def describe(self, measurements: Tensor) -> Tensor:
         batches = measurements.to(self.device).split(PAIRS_AT_ONCE[self.device.type] // 4)
-        return torch.cat(
-            [self._with_rarity(self.describer(Strokes.unpack(b))).pack() for b in batches]
-        )
+        parts = (self.describer(Strokes.unpack(batch).levelled()) for batch in batches)
+        return torch.cat([self._with_rarity(part).pack() for part in parts])
 
     def _with_rarity(self, parts: Parts) -> Parts:
         """Anybody can match plain shapes well, so a close match of rare ones says more."""
@@ -94,10 +94,8 @@ class Stroke(Model):
         )
         positions = each_asked(asked.position), each_known(known.position)
         forth, back = counterparts(likeness, *positions, each_asked(smoothing(asked.position)))
-        returned = back.partner.gather(1, forth.partner) - torch.arange(PARTS, device=self.device)
         facts = [
-            pooled(back.cost, each_known(known.weight.mean(-1))),
-            (returned.abs() > 1).float().mean(-1),
+            pooled((back.cost + COST_FLOOR).log(), each_known(known.weight.mean(-1))),
             each_known(known.fluency.mean((1, 2))),
             each_known(known.mean_rarity()),
         ]
@@ -112,10 +110,10 @@ class Stroke(Model):
         return torch.column_stack(
             [
                 best,
-                (facts[:, :2] + COST_FLOOR).log(),
-                FLUENCY_SHARE * facts[:, 2] - asked.fluency.mean((1, 2)),
-                -(facts[:, 3] + asked.mean_rarity()) / 2,
-                (facts[:, 4:] / self.tolerances).square().log1p(),
+                facts[:, 0],
+                FLUENCY_SHARE * facts[:, 1] - asked.fluency.mean((1, 2)),
+                -(facts[:, 2] + asked.mean_rarity()) / 2,
+                (facts[:, 3:] / self.tolerances).square().log1p(),
             ]
         )
 
@@ -133,9 +131,10 @@ class Stroke(Model):
         rows = torch.arange(count, device=self.device)[:, None]
         others = (rows + rows[1:].T) % count
         doubts = self._doubt(Pairs(among.costs[rows, others], among.facts[rows, others]), known)
-        # The median, so that one stray reference cannot open the door to forgers.
+        # Clipped, so that one stray reference cannot open the door to forgers.
+        doubts = doubts.clamp(max=doubts.quantile(0.5) + STRAY)
         share = OWN_SHARE * (count - 1) / (count - 0.3)
-        return (share * doubts.quantile(0.5)).clamp(max=MOST_FORGIVEN)
+        return (share * doubts.mean()).clamp(max=MOST_FORGIVEN)
 
     def enrol(self, references: Tensor) -> Profile:
         allowance = self._allowance(self.compare(references, references), Parts.unpack(references))
