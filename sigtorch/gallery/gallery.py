@@ -16,7 +16,7 @@ from sigtorch.data.samples import Sample
 from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.gallery.api import ModelChoice, as_model, as_samples, report_on
 from sigtorch.gallery.enrolled import Enrolled, describe
-from sigtorch.gallery.judging import Case, decide, judge, references_in
+from sigtorch.gallery.judging import Case, judge, name_or_nobody, references_in
 from sigtorch.gallery.results import Candidate, Enrolment, Identification, Verdict
 from sigtorch.gallery.store import Reference, Store, writer_id
 from sigtorch.imaging.reading import Source
@@ -199,16 +199,9 @@ class Gallery:
         except NotJudged as problem:
             return Case(sample, Identification.not_judged(sample, problem))
         best = int(likeness[:, 0].argmax())
-        pairs = zip(ranked[best].tolist(), likeness[best].tolist(), strict=True)
-        candidates = [Candidate(writers[index], round(score, 4)) for index, score in pairs][
-            :CANDIDATES
-        ]
-        first = enrolled(int(ranked[best, 0]))
-        score, count = float(model.score(described[[best]], first.profile)), len(first.distinct)
-        naming = model.calibration.naming_threshold(count, len(writers) * len(found))
-        limits = model.calibration.at(count).for_tries(len(found)).at_least(naming)
+        pairs = [*zip(ranked[best].tolist(), likeness[best].tolist(), strict=True)][:CANDIDATES]
+        candidates = [Candidate(writers[index], round(score, 4)) for index, score in pairs]
         nearest = replace(sample, writer=candidates[0].writer)
-        case = decide(nearest, found[best], score, limits, first)
-        fits = case.verdict.status == "ok" and (score >= naming or case.verdict.flags)
-        verdict = case.verdict if fits else replace(case.verdict, writer=None)
-        return replace(case, verdict=Identification(**vars(verdict), candidates=candidates))
+        leaders = [enrolled(index) for index in ranked[best, :2].tolist()]
+        case = name_or_nobody(model, nearest, found[best], leaders, len(writers), len(found))
+        return replace(case, verdict=Identification(**vars(case.verdict), candidates=candidates))

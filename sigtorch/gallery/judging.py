@@ -82,6 +82,27 @@ def judge(model: Model, sample: Sample, enrolled: Enrolled) -> Case:
     return decide(sample, found[int(scores.argmax())], float(scores.max()), limits, enrolled)
 
 
+def name_or_nobody(
+    model: Model,
+    sample: Sample,
+    signature: Signature,
+    leaders: Sequence[Enrolled],
+    writers: int,
+    tries: int,
+) -> Case:
+    """Judge against the best writer of a search, whom the sample names. The next is its rival."""
+    described, count = describe(model, [signature]), len(leaders[0].distinct)
+    score, *rivals = (float(model.score(described, leader.profile)) for leader in leaders)
+    lead, search = score - max(rivals, default=-math.inf), (count, writers * tries)
+    fits = model.calibration.names(score, lead, *search)
+    naming = model.calibration.naming_threshold(*search)
+    limits = model.calibration.at(count).for_tries(tries)
+    limits = replace(limits, accept=max(limits.accept, naming)) if fits else limits.at_least(naming)
+    case = decide(sample, signature, score, limits, leaders[0])
+    named = case.verdict.status == "ok" and (fits or case.verdict.flags)
+    return case if named else replace(case, verdict=replace(case.verdict, writer=None))
+
+
 def compare_samples(model: Model, questioned: Sample, known: Sequence[Sample]) -> Case:
     if len(known) > MAX_REFERENCES:
         raise SigtorchError(f"Give at most {MAX_REFERENCES} references.")

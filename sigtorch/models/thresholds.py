@@ -11,6 +11,7 @@ from sigtorch.errors import SigtorchError
 Decision = Literal["accept", "review", "reject"]
 ACCEPT_SIMILARITY, REJECT_SIMILARITY = 85, 75
 GALLERY_FALSE_MATCH = 0.02  # the share of strangers that identification may name
+CLEAR_LEAD = 3  # in tails: at any gallery size, one stranger in twenty leads the next by this much
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,17 @@ class Calibration:
         return Thresholds(*(float(np.interp(references, counts, column)) for column in table.T))
 
     def naming_threshold(self, references: int, comparisons: int) -> float:
-        """The least score that names a writer. It rises with the size of the search."""
+        """The least score that names a writer by itself. It rises with the size of the search."""
         thresholds = self.at(references)
         excess = self.targets.random * comparisons / GALLERY_FALSE_MATCH
         return thresholds.stranger + thresholds.stranger_tail * math.log(max(excess, 1))
+
+    def names(self, score: float, lead: float, references: int, comparisons: int) -> bool:
+        """Whether the best writer fits: well, or fairly well and far better than the next."""
+        thresholds = self.at(references)
+        clear = CLEAR_LEAD * thresholds.stranger_tail
+        stands_out = lead >= clear and score >= thresholds.stranger - clear
+        return stands_out or score >= self.naming_threshold(references, comparisons)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Calibration":

@@ -33,3 +33,13 @@ def test_false_matches_do_not_grow_with_the_gallery(writers):
     threshold = Calibration({5: LIMITS}).naming_threshold(5, writers)
     each = 0.001 * np.exp(-(threshold - LIMITS.stranger) / LIMITS.stranger_tail)
     assert writers * each == pytest.approx(0.02)
+
+
+@pytest.mark.parametrize("writers", [1, 10, 100, 10_000])
+def test_a_clear_lead_names_few_strangers_at_any_size(writers):
+    calibration, tail = Calibration({5: LIMITS}), LIMITS.stranger_tail
+    scores = np.random.default_rng(0).exponential(tail, (1500, writers)) + tail * np.log(0.001)
+    ranked = -np.sort(-np.column_stack([scores, np.full(1500, -np.inf)]))
+    named = [calibration.names(best, best - rival, 5, writers) for best, rival in ranked[:, :2]]
+    assert np.mean(named) < 0.08
+    assert calibration.names(-0.5, 1, 5, writers) and not calibration.names(-0.5, 0.5, 5, writers)
