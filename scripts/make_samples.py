@@ -11,5 +11,5 @@ NAMES = [*(f"card-{number}" for number in range(1, 6)), "genuine", "forged"]
 
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
-for name, sample in zip(NAMES, synthetic_writer(7, genuine=6, forged=1), strict=True):
+for name, sample in zip(NAMES, synthetic_writer(13, genuine=6, forged=1), strict=True):
     Image.fromarray(sample.source).save(folder / f"{name}.png")

@@ -52,9 +52,8 @@ class Enrolled:
         )
 
     def misfits(self, model: Model) -> list[int]:
-        """The references that the writer's others would reject by a wide margin."""
-        limits = model.calibration.at(len(self.distinct) - 1)
-        least = max(2 * limits.reject - limits.accept, min(limits.stranger, limits.reject))
+        """The references that look like somebody else's, beside the writer's others."""
+        least = model.calibration.at(len(self.distinct) - 1).kinship
         return [self.distinct[i] for i, score in enumerate(self.own_scores(model)) if score < least]
 
     def to_bytes(self) -> bytes:
@@ -86,12 +85,12 @@ def specimens(model: Model, found: list[Signature]) -> list[Signature]:
         raise NotJudged("poor_quality", f"It holds over {MAX_REFERENCES} pieces of handwriting.")
     described = describe(model, found)
     scores = model.score_draws(described, described, [[index] for index in range(len(found))])
-    limits = model.calibration.at(1)
-    alike = ((scores + scores.T) / 2 >= min(limits.stranger, limits.reject)).fill_diagonal_(True)
+    alike = ((scores + scores.T) / 2 >= model.calibration.at(1).kinship).fill_diagonal_(True)
     group = alike[alike.sum(1).argmax()]
     if group.sum() < min(len(found), FEWEST_REPEATS):
         raise NotJudged(
             "poor_quality",
             f"It holds {len(found)} pieces of handwriting that are not all alike: give a zone.",
         )
-    return [signature for signature, kept in zip(found, alike[group].any(0), strict=True) if kept]
+    kept = 2 * alike[group].sum(0) >= group.sum()
+    return [signature for signature, keep in zip(found, kept, strict=True) if keep]

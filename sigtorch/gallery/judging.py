@@ -55,7 +55,7 @@ def decide(
     sample: Sample, signature: Signature, score: float, limits: Thresholds, enrolled: Enrolled
 ) -> Case:
     copied = is_copy(outline(signature.trace), enrolled.outlines)
-    if not copied and score < limits.accept and is_cut_off(signature, enrolled.outlines[:, 0]):
+    if not copied and score < limits.even and is_cut_off(signature, enrolled.outlines[:, 0]):
         return Case(sample, Verdict.not_judged(sample, NotJudged("poor_quality", CUT_OFF)))
     verdict = Verdict(
         sample.image,

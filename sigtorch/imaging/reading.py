@@ -1,6 +1,7 @@
 """Turn whatever the user has into upright 8-bit pages, grey or RGB."""
 
 import io
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -113,11 +114,11 @@ def _eight_bit(image: Image.Image) -> np.ndarray:
 
 
 def _scale(values: np.ndarray) -> np.ndarray:
-    """Any depth to 8 bits. The brightest value becomes white, as scanners fill few of 16 bits."""
+    """Any depth to 8 bits. The values show the depth, as scanners fill only some of 16 bits."""
     if not np.isfinite(values).all():
         raise NotJudged("unreadable", "The image holds values that are not numbers.")
     low = min(float(values.min()), 0)
-    span = float(values.max()) - low or 1
+    span = 2 ** max(1, math.ceil(math.log2(float(values.max()) - low + 1))) - 1
     return np.rint((values.astype(np.float32) - low) * (255 / span)).astype(np.uint8)
 
 

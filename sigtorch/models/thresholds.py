@@ -40,6 +40,11 @@ class Thresholds:
     llr_scale: float  # score * llr_scale + llr_shift is a natural log-likelihood ratio
     llr_shift: float
 
+    @property
+    def kinship(self) -> float:
+        """Below this, it is more like somebody else's signature than a poor one of the writer's."""
+        return self.stranger - CLEAR_LEAD * self.stranger_tail
+
     def decide(self, score: float) -> Decision:
         return "accept" if score >= self.accept else "review" if score >= self.reject else "reject"
 
@@ -83,8 +88,7 @@ class Calibration:
     def names(self, score: float, lead: float, references: int, comparisons: int) -> bool:
         """Whether the best writer fits: well, or fairly well and far better than the next."""
         thresholds = self.at(references)
-        clear = CLEAR_LEAD * thresholds.stranger_tail
-        stands_out = lead >= clear and score >= thresholds.stranger - clear
+        stands_out = lead >= CLEAR_LEAD * thresholds.stranger_tail and score >= thresholds.kinship
         return stands_out or score >= self.naming_threshold(references, comparisons)
 
     @classmethod

@@ -10,7 +10,7 @@ from sigtorch.cli import checking, main, research
 
 
 def test_a_clerks_day(run, tmp_path, signed, enrolled):
-    gallery, odd = tmp_path / "bank.db", shutil.copy(signed(0)[6], tmp_path / "scan [1] Müller.png")
+    gallery, odd = tmp_path / "bank.db", shutil.copy(signed(0)[5], tmp_path / "scan [1] Müller.png")
     assert run("verify", gallery, "007", odd).returncode == 2 and not gallery.exists()
     assert (
         run(

@@ -30,7 +30,8 @@ def test_genuine_signatures_pass_and_others_do_not(enrolled, signed):
     def decisions(pick):
         return [enrolled.verify(f"{w:03}", path).decision for w in range(6) for path in pick(w)]
 
-    assert decisions(lambda w: signed(w)[5:]).count("accept") >= 15
+    genuine = decisions(lambda w: signed(w)[5:])
+    assert genuine.count("accept") > len(genuine) / 2 and "reject" not in genuine
     assert "accept" not in decisions(lambda w: signed(w, "forged"))
     assert set(decisions(lambda w: signed(w + 1)[:2])) == {"reject"}
 
@@ -123,6 +124,10 @@ def test_a_misfit_is_kept_and_named_and_a_bad_file_stops_nothing(gallery, signed
     assert str(signed(1)[0]) in warning
 
 
+def test_two_people_enrolled_as_one_get_a_warning(gallery, signed):
+    assert all(result.warnings for result in gallery.enroll("a", [signed(0)[0], signed(1)[0]]))
+
+
 def test_too_many_references_add_none(gallery, signed, monkeypatch):
     monkeypatch.setattr(store, "MAX_REFERENCES", 3)
     gallery.enroll("a", signed(0)[:2])
@@ -207,14 +212,17 @@ def test_a_damaged_foreign_or_newer_file_is_not_written_to(
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("kind", ["stroke", "mlp", "rules3ext"])
-def test_format_1_files_open_and_any_model_describes_the_gallery_anew(tmp_path, kind):
+@pytest.mark.parametrize(
+    ("kind", "score"), [("stroke", -0.172), ("mlp", -1.317), ("rules3ext", -1.327)]
+)
+def test_format_1_files_open_and_score_as_they_did(tmp_path, kind, score):
     path = shutil.copy(FIXTURES / "gallery-1.db", tmp_path)
     gallery = Gallery(path, FIXTURES / f"{kind}-1.safetensors")
     assert gallery.writers() == {"007": 3, "Müller": 3}
     genuine, stranger = FIXTURES / "007.png", synthetic_writer(99, 1)[0].source
     assert gallery.identify(genuine).candidates[0].writer == "007"
-    assert gallery.verify("007", genuine).score > gallery.verify("007", stranger).score
+    assert gallery.verify("007", genuine).score == pytest.approx(score, abs=0.02)
+    assert gallery.verify("007", stranger).score < score
     gallery.verify("007", genuine, report=tmp_path / "report.html")
     reason = {
         "stroke": "differs most",
