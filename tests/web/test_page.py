@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
@@ -48,7 +49,8 @@ def test_a_clerk_enrols_checks_and_removes_a_writer(page, serve, signed, tmp_pat
     expect(message).to_contain_text(f"{name}: accept")
     overlay = page.frame_locator("#evidence").locator("figure", has_text="Aligned").locator("img")
     expect(overlay).to_have_js_property("naturalWidth", 700)
-    page.screenshot(path=tmp_path / "page.png")
+    overlay.screenshot(path=tmp_path / "overlay.png")
+    assert Image.open(tmp_path / "overlay.png").convert("L").getextrema()[0] < 128
 
     page.once("dialog", lambda dialog: dialog.accept())
     page.locator("#writers tr", has_text=name).locator("button").click()
