@@ -81,7 +81,7 @@ def row(work, ours, baseline, theirs):
     def show(seconds):
         return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
-    memory = f"{ours[1] / 1e6:.0f} MB" if ours[1] else ""
+    memory = f"{ours[1] / 1e6:.0f} MB" if ours[1] and ours[0] > 1 else ""  # too brief to sample
     cells = (work, show(ours[0]), baseline, show(theirs[0]), f"{theirs[0] / ours[0]:.2f}", memory)
     print("|", " | ".join(cells), "|", flush=True)
 

@@ -96,7 +96,7 @@ class Store:
         address = f"{self.path.as_uri()}?mode=rw"
         try:
             with closing(
-                sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
+                sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
             ) as db:
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 yield db

@@ -22,12 +22,16 @@ def flat_copy(ink: np.ndarray, border: int) -> np.ndarray:
 @numba.njit(cache=True, nogil=True)
 def inked_pixels(flat: np.ndarray) -> np.ndarray:
     """The indices of a flat copy's ones."""
-    words, found, total = flat.view(np.uint64), np.empty(len(flat) + 1, np.uint32), 0
+    # Each loop always stores, and steps on only after a hit: a branch here is often mispredicted.
+    words, starts, count = flat.view(np.uint64), np.empty(len(flat) // 8 + 1, np.uint32), 0
     for word in range(len(words)):
-        if words[word]:
-            for pixel in range(8 * word, 8 * word + 8):
-                found[np.uint64(total)] = pixel
-                total += flat[np.uint64(pixel)]
+        starts[np.uint64(count)] = 8 * word
+        count += words[word] != 0
+    found, total = np.empty(8 * count + 1, np.uint32), 0
+    for start in starts[:count]:
+        for step in range(8):
+            found[np.uint64(total)] = start + step
+            total += flat[np.uint64(start + step)]
     return found[:total]
 
 
