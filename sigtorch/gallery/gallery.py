@@ -203,5 +203,7 @@ class Gallery:
         candidates = [Candidate(writers[index], round(score, 4)) for index, score in pairs]
         nearest = replace(sample, writer=candidates[0].writer)
         leaders = [enrolled(index) for index in ranked[best, :2].tolist()]
-        case = name_or_nobody(model, nearest, found[best], leaders, len(writers), len(found))
+        case = name_or_nobody(
+            model, nearest, found[best], described[[best]], leaders, len(writers), len(found)
+        )
         return replace(case, verdict=Identification(**vars(case.verdict), candidates=candidates))

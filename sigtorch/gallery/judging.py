@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from torch import Tensor
+
 from sigtorch.data.samples import Sample
 from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.gallery.copies import is_copy, outline
@@ -86,12 +88,13 @@ def name_or_nobody(
     model: Model,
     sample: Sample,
     signature: Signature,
+    described: Tensor,
     leaders: Sequence[Enrolled],
     writers: int,
     tries: int,
 ) -> Case:
     """Judge against the best writer of a search, whom the sample names. The next is its rival."""
-    described, count = describe(model, [signature]), len(leaders[0].distinct)
+    count = len(leaders[0].distinct)
     score, *rivals = (float(model.score(described, leader.profile)) for leader in leaders)
     lead, search = score - max(rivals, default=-math.inf), (count, writers * tries)
     fits = model.calibration.names(score, lead, *search)

@@ -115,7 +115,7 @@ def _anywhere(page: np.ndarray, number: int, whole: Box) -> Places:
     view = _View.of(page, number, whole, CROP)
     boxes = group_handwriting(view.separation) if view.separation.share > CLEAN_SHARE else []
     if not boxes:
-        view = _View.of(page, number, whole, PAGE)
+        view = replace(view, separation=separate(page, view.dark, PAGE))
         boxes = group_handwriting(view.separation)
     if not boxes and view.separation.marks.any():
         check_size(*whole[2:])  # a thumbnail may hold writing that no longer looks like it
