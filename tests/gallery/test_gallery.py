@@ -31,7 +31,7 @@ def test_genuine_signatures_pass_and_others_do_not(enrolled, signed):
         return [enrolled.verify(f"{w:03}", path).decision for w in range(6) for path in pick(w)]
 
     genuine = decisions(lambda w: signed(w)[5:])
-    assert genuine.count("accept") > len(genuine) / 2 and "reject" not in genuine
+    assert genuine.count("accept") >= 13 and "reject" not in genuine
     assert "accept" not in decisions(lambda w: signed(w, "forged"))
     assert set(decisions(lambda w: signed(w + 1)[:2])) == {"reject"}
 
