@@ -32,7 +32,7 @@ from skimage import measure, morphology
 import sigtorch
 from sigtorch.bulk.extractor import cropped_ink
 from sigtorch.data.samples import Sample
-from sigtorch.data.synthetic import synthetic_writer
+from sigtorch.data.synthetic.writers import synthetic_writer
 from sigtorch.features.fused import count_windows
 from sigtorch.features.sets import Features
 from sigtorch.gallery.enrolled import describe
@@ -40,7 +40,7 @@ from sigtorch.imaging.ink import darkness, find_ink, isolate
 from sigtorch.imaging.reading import read_pages
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.thinning import thin
-from sigtorch.models.induction import induce
+from sigtorch.models.rules3ext.induction import induce
 from sigtorch.models.search import shortlist_size
 from sigtorch.parallel import ordered_map
 

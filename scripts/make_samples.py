@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from sigtorch.data.synthetic import synthetic_writer
+from sigtorch.data.synthetic.writers import synthetic_writer
 
 NAMES = [*(f"card-{number}" for number in range(1, 6)), "genuine", "forged"]
 

@@ -19,8 +19,8 @@ import numpy as np
 from measure_robustness import pixels, turned
 
 from sigtorch import Gallery
-from sigtorch.data.alterations import jpeg
 from sigtorch.data.layouts import read_samples
+from sigtorch.data.synthetic.alterations import jpeg
 from sigtorch.imaging.reading import to_grey
 
 REFERENCES, QUESTIONED = 5, 4

@@ -21,10 +21,10 @@ import numpy as np
 from PIL import Image
 
 from sigtorch import load_model
-from sigtorch.data import stationery
-from sigtorch.data.alterations import bitonal, jpeg, thicken
 from sigtorch.data.layouts import read_samples
-from sigtorch.data.pages import INKS, STAMP_INKS, overprint
+from sigtorch.data.synthetic import stationery
+from sigtorch.data.synthetic.alterations import bitonal, jpeg, thicken
+from sigtorch.data.synthetic.pages import INKS, STAMP_INKS, overprint
 from sigtorch.errors import NotJudged
 from sigtorch.evaluation.metrics import eer
 from sigtorch.gallery.enrolled import Enrolled

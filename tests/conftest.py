@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 @pytest.fixture(scope="session")
 def collection(tmp_path_factory):
     """Eight synthetic writers on disk, each with eight genuine signatures and three forgeries."""
-    from sigtorch.data.synthetic import synthetic_samples
+    from sigtorch.data.synthetic.writers import synthetic_samples
 
     folder = tmp_path_factory.mktemp("collection")
     for sample in synthetic_samples(8, 8, 3, seed=11):

@@ -14,10 +14,10 @@ from sigtorch.data.samples import Sample
 from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.features.fused import count_windows
 from sigtorch.features.patterns import MASKS, mask_codes, mask_columns
+from sigtorch.imaging.boxes import frame_of, window
 from sigtorch.imaging.ink import darkness, find_ink
 from sigtorch.imaging.preprocessing import Preprocessing
 from sigtorch.imaging.reading import read_pages, to_grey
-from sigtorch.imaging.signature import window, within
 from sigtorch.imaging.specks import remove_specks
 
 ALL = ("moments", "masks", "block_orientation")
@@ -50,7 +50,7 @@ def cropped_ink(sample: Sample) -> np.ndarray:
     [(_, pixels), *more] = islice(read_pages(sample.source, sample.page), 2)
     if more:
         raise NotJudged("unreadable", "It has several pages: name one in a CSV, or use --clean.")
-    grey = to_grey(pixels[window(within(sample.zone, pixels))] if sample.zone else pixels)
+    grey = to_grey(pixels[window(sample.zone.on(frame_of(pixels)))] if sample.zone else pixels)
     if cv2.hasNonZero(cv2.inRange(grey, 1, 254)):
         ink = find_ink(darkness(grey))
     else:

@@ -48,10 +48,10 @@ def compare(
     """
     check_report(report)
     from sigtorch.gallery import api
-    from sigtorch.imaging.signature import parse_box
+    from sigtorch.imaging.boxes import parse_zone
 
     verdict = api.compare(
-        questioned, references, model=model, page=page, zone=parse_box(zone), report=report
+        questioned, references, model=model, page=page, zone=parse_zone(zone), report=report
     )
     raise Exit(show([verdict], 1, VERDICT, as_json))
 

@@ -43,9 +43,9 @@ def gather(
     from sigtorch.data.layouts import read_samples
     from sigtorch.data.samples import Sample
     from sigtorch.gallery.store import writer_id
-    from sigtorch.imaging.signature import parse_box
+    from sigtorch.imaging.boxes import parse_zone
 
-    box = parse_box(zone)
+    box = parse_zone(zone)
     if bool(data) == bool(images) or (data and writer is not None):
         named = "a WRITER and IMAGE files" if need_writers else "IMAGE files"
         raise SigtorchError(f"Give either {named}, or --from DATA.")

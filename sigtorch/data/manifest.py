@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
+from sigtorch.imaging.boxes import Zone
 
 ZONE = ("x", "y", "width", "height")
 COLUMNS = ("image", "writer", "label", "page", *ZONE)
@@ -62,7 +63,7 @@ def _sample(cells: dict[str, str], manifest: Path, need_writers: bool) -> Sample
     zone = None
     if any(cells[side] for side in ZONE):
         x, y, width, height = (_whole(cells, side) for side in ZONE)
-        zone = (x, y, width, height)
+        zone = Zone((x, y, width, height))
     return Sample(
         cells["image"],
         manifest.parent / cells["image"].replace("\\", "/"),

@@ -1,11 +1,13 @@
 """One image, and what is known about it."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sigtorch.errors import NotJudged
+from sigtorch.imaging.boxes import Zone, ZoneLike, parse_zone
 from sigtorch.imaging.reading import Source
-from sigtorch.imaging.signature import Box, Signature, parse_box
+from sigtorch.imaging.signature import Signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +17,9 @@ class Sample:
     writer: str | None = None
     forged: bool = False
     page: int | None = None
-    zone: Box | None = None
+    zone: Zone | None = None
     collection: str = ""
+    extra: Mapping[str, str] = field(default_factory=dict, compare=False)  # a row's other columns
 
     @classmethod
     def of(
@@ -24,14 +27,11 @@ class Sample:
         source: Source,
         writer: str | None = None,
         page: int | None = None,
-        zone: Box | None = None,
+        zone: ZoneLike = None,
     ) -> "Sample":
-        name = (
-            os.fspath(source)
-            if isinstance(source, str | os.PathLike)
-            else f"<{type(source).__name__}>"
-        )
-        return cls(name, source, writer, page=page, zone=parse_box(zone))
+        is_path = isinstance(source, str | os.PathLike)
+        name = os.fspath(source) if is_path else f"<{type(source).__name__}>"  # type: ignore[arg-type]
+        return cls(name, source, writer, page=page, zone=parse_zone(zone))
 
     def signatures(self) -> list[Signature]:
         from sigtorch.imaging.finding import find_signatures  # bulk mask counts start without torch

@@ -14,8 +14,8 @@ from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
 from sigtorch.gallery.judging import Case, compare_samples, locate_sample
 from sigtorch.gallery.results import Location, Verdict
+from sigtorch.imaging.boxes import Box
 from sigtorch.imaging.reading import Source
-from sigtorch.imaging.signature import Box
 from sigtorch.models.base import Model
 from sigtorch.models.file import load_model
 

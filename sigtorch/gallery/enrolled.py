@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from sigtorch.errors import NotJudged
-from sigtorch.gallery.copies import is_copy, outline
 from sigtorch.gallery.store import MAX_REFERENCES
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model, Profile
+from sigtorch.verification.copies import is_copy, outline
 
 FEWEST_REPEATS = 3  # two alike, beside other writing, could be a clerk's
 

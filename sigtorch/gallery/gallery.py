@@ -19,8 +19,8 @@ from sigtorch.gallery.enrolled import Enrolled, describe
 from sigtorch.gallery.judging import Case, judge, name_or_nobody, references_in
 from sigtorch.gallery.results import Candidate, Enrolment, Identification, Verdict
 from sigtorch.gallery.store import Reference, Store, writer_id
+from sigtorch.imaging.boxes import Box
 from sigtorch.imaging.reading import Source
-from sigtorch.imaging.signature import Box
 from sigtorch.models.search import rank_writers
 from sigtorch.parallel import ordered_map
 

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from sigtorch.data.samples import Sample
 from sigtorch.errors import NotJudged, SigtorchError
-from sigtorch.gallery.copies import is_copy, outline
 from sigtorch.gallery.enrolled import Enrolled, describe, specimens
 from sigtorch.gallery.results import Location, Verdict
 from sigtorch.gallery.store import MAX_REFERENCES, Reference
@@ -18,6 +17,7 @@ from sigtorch.imaging.quality import CUT_OFF, is_cut_off
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model
 from sigtorch.models.thresholds import Thresholds
+from sigtorch.verification.copies import is_copy, outline
 
 COPY_MESSAGE = "It lies exactly on a reference, as a pasted copy would."
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from sigtorch.gallery.copies import outline, settle
 from sigtorch.imaging.ink import darkness, resize
 from sigtorch.imaging.signature import Signature
+from sigtorch.verification.copies import outline, settle
 
 BLUE, ORANGE, RED, GREY = (20, 90, 220), (240, 130, 0), (215, 25, 25), (170, 170, 170)
 WIDTH = 700

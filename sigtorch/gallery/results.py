@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sigtorch.data.samples import Sample
 from sigtorch.errors import NotJudged, Status
-from sigtorch.imaging.signature import Box
+from sigtorch.imaging.boxes import Box
 from sigtorch.models.thresholds import Decision
 
 

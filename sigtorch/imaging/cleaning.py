@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from sigtorch.imaging.boxes import Box, grow, window
 from sigtorch.imaging.ink import (
     FAINT_SHARE,
     FAINTEST_INK,
@@ -20,7 +21,6 @@ from sigtorch.imaging.ink import (
     resize,
 )
 from sigtorch.imaging.separator import STRIDE, Block, separators
-from sigtorch.imaging.signature import Box, grow, window
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "separator.safetensors"
 LARGEST_EXTENT = 1200  # the root of a page's area, once scaled

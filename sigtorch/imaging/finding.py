@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from sigtorch.errors import NotJudged
+from sigtorch.imaging.boxes import Box, frame_of, grow, window
 from sigtorch.imaging.cleaning import CROP, PAGE, ZONE, Look, Separation, separate
 from sigtorch.imaging.grouping import group_handwriting
 from sigtorch.imaging.ink import darkness, find_ink, isolate, remove_strays
 from sigtorch.imaging.quality import CUT_OFF, UNSIGNED, check_contrast, check_shape, check_size
 from sigtorch.imaging.reading import Source, read_pages, to_grey
-from sigtorch.imaging.signature import Box, Signature, grow, window, within
+from sigtorch.imaging.signature import Signature
 
 OVERFLOWS = (0.3, 1.5)  # people sign past a box, so these shares of its height around it are read
 IN_ZONE, STRAYED_IN = 0.55, 0.15  # shares of a signature's box that lie in a zone
@@ -96,7 +97,9 @@ def _on_page(page: np.ndarray, number: int, zone: Box | None) -> Iterator[Signat
     whole = (0, 0, *_frame(page))
     try:
         places = (
-            _in_zone(page, number, within(zone, page)) if zone else _anywhere(page, number, whole)
+            _in_zone(page, number, zone.on(frame_of(page)))
+            if zone
+            else _anywhere(page, number, whole)
         )
     except NotJudged as problem:
         places = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sigtorch.imaging.boxes import Box
 from sigtorch.imaging.cleaning import Separation
-from sigtorch.imaging.signature import Box
 
 SMALLEST_MARK = 12  # areas and sides are in the separator's pixels
 SMALLEST_SIGNATURE = 150

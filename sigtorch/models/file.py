@@ -26,15 +26,15 @@ def model_class(kind: str) -> Any:
     """Imported on demand, as the papers' models need Numba, which is slow to start."""
     match kind:
         case "stroke":
-            from sigtorch.models.stroke import Stroke
+            from sigtorch.models.stroke.model import Stroke
 
             return Stroke
         case "mlp":
-            from sigtorch.models.mlp import Mlp
+            from sigtorch.models.mlp.model import Mlp
 
             return Mlp
         case "rules3ext":
-            from sigtorch.models.rules3ext import Rules3Ext
+            from sigtorch.models.rules3ext.model import Rules3Ext
 
             return Rules3Ext
     raise ValueError(f"there is no kind of model called '{kind}'")

@@ -20,7 +20,7 @@ from sigtorch.imaging.ink import resize
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model
 from sigtorch.models.paper import PaperModel
-from sigtorch.models.rules3ext import Rules3Ext
+from sigtorch.models.rules3ext.model import Rules3Ext
 from sigtorch.training.draw import Outcome
 
 CELL = (150, 360)

@@ -11,10 +11,10 @@ from sigtorch.evaluation.collection import Collection
 from sigtorch.evaluation.figures import error_rates
 from sigtorch.evaluation.protocol import Trials, run_identification, run_trials, split_samples
 from sigtorch.models.base import Model
-from sigtorch.models.rules3ext import Recognition, Rules3Ext
+from sigtorch.models.rules3ext.model import Recognition, Rules3Ext
+from sigtorch.models.rules3ext.recipe import fit_examples
 from sigtorch.training.fitting import Fit
 from sigtorch.training.recipes import calibrated, new_model, set_thresholds
-from sigtorch.training.rules import fit_examples
 
 
 @dataclass

@@ -16,11 +16,11 @@ from sigtorch.evaluation.metrics import eer
 from sigtorch.evaluation.protocol import GENUINE, Trials, run_trials
 from sigtorch.models.base import Model
 from sigtorch.models.file import choose_device, load_model, model_class
+from sigtorch.models.mlp.recipe import fit_mlp
+from sigtorch.models.rules3ext.recipe import fit_rules
+from sigtorch.models.stroke.recipe import fit_stroke
 from sigtorch.models.thresholds import Targets
 from sigtorch.training.fitting import Fit
-from sigtorch.training.mlp import fit_mlp
-from sigtorch.training.rules import fit_rules
-from sigtorch.training.stroke import fit_stroke
 
 log = logging.getLogger(__name__)
 

@@ -10,14 +10,14 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.console import print_table, printable
-from sigtorch.data.alterations import rescanned
 from sigtorch.data.layouts import read_samples
-from sigtorch.data.synthetic import synthetic_samples
+from sigtorch.data.synthetic.alterations import rescanned
+from sigtorch.data.synthetic.writers import synthetic_samples
 from sigtorch.evaluation.collection import Collection, load_collection
 from sigtorch.evaluation.figures import percent
 from sigtorch.files import as_cell
 from sigtorch.models.file import FILE_NAME, save_model
-from sigtorch.models.rules3ext import Rules3Ext
+from sigtorch.models.rules3ext.model import Rules3Ext
 from sigtorch.training.board import write_board
 from sigtorch.training.draw import Outcome, run_draw
 from sigtorch.training.fitting import Fit

@@ -17,9 +17,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset
 
-from sigtorch.data.handwriting import Hand
 from sigtorch.data.layouts import read_samples
-from sigtorch.data.pages import signed_page
+from sigtorch.data.synthetic.handwriting import Hand
+from sigtorch.data.synthetic.pages import signed_page
 from sigtorch.imaging.ink import darkness, find_ink, isolate, remove_strays
 from sigtorch.imaging.reading import read_pages, to_grey
 from sigtorch.imaging.separator import Block, separators

@@ -10,7 +10,7 @@ from sigtorch.gallery.evidence import evidence_page
 from sigtorch.gallery.gallery import Gallery
 from sigtorch.gallery.judging import Case, compare_samples, locate_sample
 from sigtorch.gallery.results import Enrolment, Identification, Location, Verdict
-from sigtorch.imaging.signature import parse_box
+from sigtorch.imaging.boxes import parse_zone
 
 router = APIRouter()
 
@@ -39,7 +39,7 @@ class Place:
     zone: Annotated[str | None, Form(description="x,y,width,height in pixels.")] = None
 
     def sample(self, upload: UploadFile, writer: str | None = None) -> Sample:
-        name, zone = upload.filename or "upload", parse_box(self.zone)
+        name, zone = upload.filename or "upload", parse_zone(self.zone)
         return Sample(name, upload.file.read(), writer, page=self.page, zone=zone)
 
 

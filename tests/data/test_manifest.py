@@ -28,7 +28,8 @@ SAVED = {
 def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, form):
     (tmp_path / "list.csv").write_bytes(SAVED[form].encode())
     found = [
-        (s.source, s.writer, s.forged, s.page, s.zone) for s in read_samples(tmp_path / "list.csv")
+        (s.source, s.writer, s.forged, s.page, s.zone and s.zone.sides)
+        for s in read_samples(tmp_path / "list.csv")
     ]
     assert found == [
         (tmp_path / "s/a.png", "007", False, None, None),

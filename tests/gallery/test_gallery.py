@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from sigtorch import Gallery, SigtorchError, compare
-from sigtorch.data.alterations import jpeg
-from sigtorch.data.synthetic import synthetic_writer
+from sigtorch.data.synthetic.alterations import jpeg
+from sigtorch.data.synthetic.writers import synthetic_writer
 from sigtorch.gallery import store
 from sigtorch.imaging.finding import find_signatures
 from sigtorch.imaging.ink import resize

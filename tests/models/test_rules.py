@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sigtorch.models.induction import ANY, induce
-from sigtorch.models.rules import Bins, Rules
+from sigtorch.models.rules3ext.induction import ANY, induce
+from sigtorch.models.rules3ext.rules import Bins, Rules
 
 # Aksoy and Mathkour's Table 1, as M1 to M15, one row for each of persons 1 to 9.
 TABLE_1 = torch.tensor(

@@ -4,7 +4,7 @@ import torch
 from PIL import Image
 
 from sigtorch import compare, load_model
-from sigtorch.data.alterations import bitonal, jpeg, thicken
+from sigtorch.data.synthetic.alterations import bitonal, jpeg, thicken
 from sigtorch.gallery.enrolled import describe
 from sigtorch.imaging.finding import find_signatures
 from sigtorch.imaging.ink import resize

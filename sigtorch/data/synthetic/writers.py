@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sigtorch.data.handwriting import Hand
 from sigtorch.data.samples import Sample
+from sigtorch.data.synthetic.handwriting import Hand
 
 FORGERS = 3
 

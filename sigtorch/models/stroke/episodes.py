@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 
 from sigtorch.evaluation.collection import Collection
 from sigtorch.evaluation.protocol import strangers_of
-from sigtorch.features.strokes import Strokes
+from sigtorch.models.stroke.strokes import Strokes
 
 # An episode is these signatures, in this order, and then one by somebody else.
 REFERENCES, GENUINE, FORGED = 3, 3, 5

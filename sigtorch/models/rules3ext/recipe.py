@@ -8,8 +8,8 @@ from omegaconf import DictConfig
 from torch import Tensor
 
 from sigtorch.evaluation.collection import Collection
-from sigtorch.models.rules import Bins, Rules
-from sigtorch.models.rules3ext import Rules3Ext
+from sigtorch.models.rules3ext.model import Rules3Ext
+from sigtorch.models.rules3ext.rules import Bins, Rules
 from sigtorch.training.fitting import Fit
 
 LEVELS = (5, 7, 9, 13, 19)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sigtorch.data import stationery
-from sigtorch.data.stationery import Shape
+from sigtorch.data.synthetic import stationery
+from sigtorch.data.synthetic.stationery import Shape
 
 INKS = np.array([(15, 15, 20), (25, 40, 150), (20, 25, 90), (185, 30, 40), (90, 90, 95)])
 STAMP_INKS = np.array([(90, 50, 160), (40, 70, 190), (200, 40, 50), (30, 130, 80), (30, 30, 30)])

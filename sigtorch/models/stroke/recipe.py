@@ -11,13 +11,13 @@ from torch.optim.lr_scheduler import OneCycleLR
 from torch.utils.data import DataLoader
 
 from sigtorch.evaluation.collection import Collection
-from sigtorch.features.neighbourhoods import PARTS
-from sigtorch.features.strokes import Strokes
 from sigtorch.imaging.tracing import POINTS
-from sigtorch.models.describer import EXPERTS, Parts
-from sigtorch.models.matching import COST_FLOOR, counterparts, pooled, smoothing
-from sigtorch.models.stroke import Stroke
-from sigtorch.training.episodes import FORGED, GENUINE, OWN, REFERENCES, Episode, Episodes
+from sigtorch.models.stroke.describer import EXPERTS, Parts
+from sigtorch.models.stroke.episodes import FORGED, GENUINE, OWN, REFERENCES, Episode, Episodes
+from sigtorch.models.stroke.matching import COST_FLOOR, counterparts, pooled, smoothing
+from sigtorch.models.stroke.model import Stroke
+from sigtorch.models.stroke.neighbourhoods import PARTS
+from sigtorch.models.stroke.strokes import Strokes
 from sigtorch.training.fitting import Fit
 
 ALTERED_SHARE = 0.45

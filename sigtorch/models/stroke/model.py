@@ -8,13 +8,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.features.neighbourhoods import PARTS
-from sigtorch.features.strokes import Strokes, pack
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.tracing import POINTS
 from sigtorch.models.base import Explanation, Model, Profile
-from sigtorch.models.describer import DIMENSIONS, EXPERTS, Describer, Parts
-from sigtorch.models.matching import COST_FLOOR, counterparts, pooled, smoothing
+from sigtorch.models.stroke.describer import DIMENSIONS, EXPERTS, Describer, Parts
+from sigtorch.models.stroke.matching import COST_FLOOR, counterparts, pooled, smoothing
+from sigtorch.models.stroke.neighbourhoods import PARTS
+from sigtorch.models.stroke.strokes import Strokes, pack
 
 PAIRS_AT_ONCE = {"cpu": 12, "cuda": 2048}  # what fits a CPU's cache, and a small GPU
 # Weights of the evidence: the parts' best costs, the references' costs, lack of fluency,

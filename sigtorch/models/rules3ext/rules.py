@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from sigtorch.models.induction import ANY, induce
+from sigtorch.models.rules3ext.induction import ANY, induce
 
 UNMET = 1e-3  # a value on an open bound is at no distance, yet does not meet the condition
 

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sigtorch.features.neighbourhoods import Neighbourhoods, every_part
-from sigtorch.features.strokes import Strokes
-from sigtorch.models.matching import pooled
+from sigtorch.models.stroke.matching import pooled
+from sigtorch.models.stroke.neighbourhoods import Neighbourhoods, every_part
+from sigtorch.models.stroke.strokes import Strokes
 
 EXPERTS, HIDDEN, DIMENSIONS = 2, 192, 64
 DROPOUT = 0.1

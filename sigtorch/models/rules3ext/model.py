@@ -14,7 +14,7 @@ from torch import Tensor
 from sigtorch.errors import SigtorchError
 from sigtorch.models.base import Explanation, Profile
 from sigtorch.models.paper import PaperModel
-from sigtorch.models.rules import Bins, Rules
+from sigtorch.models.rules3ext.rules import Bins, Rules
 
 BACKGROUND = 300  # training examples that are kept, for a new writer's rules to exclude
 

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sigtorch.features.strokes import Strokes
 from sigtorch.imaging.tracing import POINTS
+from sigtorch.models.stroke.strokes import Strokes
 
 PARTS = 128
 CELL, COLUMNS, ROWS = 0.08, 100, 68  # the grid that strokes are drawn on, in layout units

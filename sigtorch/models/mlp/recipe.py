@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from sigtorch.evaluation.collection import Collection
 from sigtorch.evaluation.protocol import strangers_of
-from sigtorch.models.mlp import Mlp
+from sigtorch.models.mlp.model import Mlp
 from sigtorch.training.fitting import Fit
 
 PER_DRAW = 8  # genuine comparisons for each draw of references, and as many forged ones
