@@ -1,52 +1,23 @@
-"""Random pieces of printed pages: patterns, rules, captions, logos and stamps.
+"""Random pieces of printed pages: patterns, logos, stamps and stray marks.
 
-Each layer is a uint8 map of how much of every pixel its ink covers.
+Each is a uint8 map of how much of every pixel its ink covers.
 """
 
-import contextlib
-import functools
-import re
-import string
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from matplotlib import font_manager
 from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageFont
 
-Shape = tuple[int, int]
-WORDS = re.findall(
-    r"\w+",
-    "signature authorised signatory sign above here date pay to the order of bank name account "
-    "holder for and on behalf memo amount branch received approved paid limited director office "
-    "customer witness only street city specimen unterschrift firma please within box",
-)
-LONE_SIGNS = "$$$$££€¥&§@#%XxSB*"
-NOT_PRINT = ("sym", "cmex", "cmsy", "cmmi", "nonuni", "display", "z003", "d05", "resort", "emoji")
+from sigtorch.data.synthetic.lettering import Fonts, pick
+from sigtorch.imaging.ink import resize
+
+Shape = tuple[int, int]  # height and width
 
 
-@functools.cache
-def _font_files() -> list[str]:
-    files = sorted({font.fname for font in font_manager.fontManager.ttflist})
-    return [file for file in files if not any(part in file.lower() for part in NOT_PRINT)]
-
-
-def caption(rng: Generator, size: float, words: int) -> np.ndarray:
-    text = " ".join(rng.choice(WORDS, words))
-    figures = "".join(rng.choice(list(string.digits * 3 + " -/.:$#(),X"), 6 * words))
-    text = (text.upper(), text.upper(), text.title() + ":", text, figures, "  ".join(text.upper()))[
-        rng.integers(6)
-    ]
-    return _lettering(text, size, rng)
-
-
-def _lettering(text: str, size: float, rng: Generator) -> np.ndarray:
-    font = ImageFont.truetype(rng.choice(_font_files()), size, layout_engine=ImageFont.Layout.BASIC)
-    strip = Image.new("L", (int(font.getlength(text)) + 8, int(size * 1.5)))
-    with contextlib.suppress(OSError):  # some installed fonts lack Latin letters
-        ImageDraw.Draw(strip).text((3, 0), text, 255, font, stroke_width=int(rng.random() < 0.1))
-    return cv2.resize(np.asarray(strip), None, fx=rng.uniform(0.8, 1.25), fy=1)
+def _words(fonts: Fonts, size: float, count: float, rng: Generator) -> np.ndarray:
+    strip = fonts.line(fonts.typeface(rng), 2.3 * count, rng)
+    return resize(strip, 1.5 * size / len(strip))
 
 
 def place(
@@ -64,7 +35,7 @@ def _curve(layer: np.ndarray, points: np.ndarray, thickness: int) -> None:
     cv2.polylines(layer, list(fine.reshape(-1, *fine.shape[-2:])), False, 255, thickness, 16, 4)
 
 
-def pattern(shape: Shape, rng: Generator) -> np.ndarray:
+def pattern(shape: Shape, fonts: Fonts, rng: Generator) -> np.ndarray:
     """Security printing: waves, zigzags, rosettes, or a repeated tile."""
     layer, kind, pitch = np.zeros(shape, np.uint8), rng.integers(6), int(rng.integers(7, 45))
     side = max(shape)
@@ -87,7 +58,7 @@ def pattern(shape: Shape, rng: Generator) -> np.ndarray:
         centre += rng.choice([0, np.abs(petal).max()]) * rng.choice(turns)
         _curve(layer, centre + turns[:, None] * petal, int(rng.choice([1, 1, 2])))
     else:
-        tile = logo(rng, pitch + 6) if kind == 4 else caption(rng, rng.uniform(5, 14), 2)
+        tile = logo(rng, pitch + 6) if kind == 4 else _words(fonts, rng.uniform(5, 14), 2, rng)
         if rng.random() < 0.25:
             tile = np.pad(np.full((2, 2), 255, np.uint8), rng.integers(1, 5))  # halftone dots
         repeats = (2 * side // tile.shape[0], 2 * side // tile.shape[1] + 1)
@@ -120,42 +91,7 @@ def logo(rng: Generator, size: int) -> np.ndarray:
     return np.maximum(mark, mark[:, ::-1]) if rng.random() < 0.6 else mark
 
 
-def form(shape: Shape, rng: Generator) -> np.ndarray:
-    """Rules, boxes, captions and logos, a little askew as if scanned."""
-    height, width = shape
-    layer = np.zeros(shape, np.uint8)
-    for _ in range(rng.integers(0, 4)):
-        left, top = int(rng.uniform(-0.4, 0.5) * width), int(rng.uniform(0.05, 0.95) * height)
-        right, weight = (
-            left + int(rng.uniform(0.4, 1.6) * width),
-            int(rng.choice([1, 1, 2, 2, 3, 5])),
-        )
-        kind = rng.random()
-        if kind < 0.5:
-            layer[top : top + weight, max(left, 0) : right] = 255
-        elif kind < 0.62:
-            gap = int(rng.integers(4, 16))
-            dashes = np.arange(width) % gap < rng.uniform(0.3, 0.8) * gap
-            layer[top : top + min(weight, 3), dashes & (np.arange(width) > left)] = 255
-        else:
-            bottom = top + int(rng.choice([-1, 1]) * rng.uniform(0.15, 1.2) * height)
-            for edge in np.linspace(left, right, rng.choice([2, 2, 3, 8]))[1:]:
-                cv2.rectangle(layer, (left, top), (int(edge), bottom), 255, weight)
-    for _ in range(rng.integers(0, 4)):
-        size, (x, y) = np.exp(rng.uniform(np.log(10), np.log(72))), rng.uniform(0, (width, height))
-        for row in range(rng.choice([1, 1, 2, 3])):
-            place(layer, caption(rng, size, int(rng.integers(1, 5))), (x, y + 1.25 * size * row))
-    if rng.random() < 0.45:
-        place(layer, logo(rng, int(rng.integers(20, 150))), rng.uniform(0, (width, height)))
-    if rng.random() < 0.4:
-        sign = _lettering(rng.choice(list(LONE_SIGNS)), rng.uniform(25, 130), rng)
-        place(layer, sign, rng.uniform(0, (width, height)))
-    askew = np.zeros_like(layer)
-    place(askew, layer, (width / 2, height / 2 + rng.random()), rng.choice([0, rng.normal(0, 1.5)]))
-    return askew
-
-
-def stamp(shape: Shape, rng: Generator) -> np.ndarray:
+def stamp(fonts: Fonts, rng: Generator) -> np.ndarray:
     """A round, oval or oblong rubber stamp, unevenly inked."""
     radius, weight = int(rng.integers(55, 150)), int(rng.integers(1, 6))
     side = 2 * radius + 10
@@ -164,17 +100,37 @@ def stamp(shape: Shape, rng: Generator) -> np.ndarray:
         for ring in (1, 0.93, 0.62)[:: rng.integers(1, 3)]:
             cv2.circle(seal, (side // 2, side // 2), int(radius * ring), 255, weight, cv2.LINE_AA)
         if rng.random() < 0.7:
-            band = cv2.resize(caption(rng, radius / 4, 5), (5 * radius, radius // 3))
+            band = cv2.resize(_words(fonts, radius / 4, 5, rng), (5 * radius, radius // 3))
             polar = np.pad(band.T[:, ::-1], ((0, 0), (int(0.6 * radius), radius // 14)))
             centre, flags = (side / 2, side / 2), cv2.WARP_INVERSE_MAP | cv2.WARP_FILL_OUTLIERS | 1
             seal |= cv2.warpPolar(polar, (side, side), centre, radius, flags, np.zeros_like(seal))
     elif rng.random() < 0.8:
         cv2.rectangle(seal, (4, radius // 2), (side - 5, side - radius // 2), 255, weight)
     for row in (-1, 0, 1)[rng.integers(2) : rng.integers(2, 4)]:
-        words = caption(rng, radius / rng.uniform(3, 6), int(rng.integers(1, 3)))
+        words = _words(fonts, radius / rng.uniform(3, 6), rng.uniform(1, 2.5), rng)
         place(seal, words, (side / 2, side / 2 + row * radius / 3.3))
     seal = cv2.resize(seal, None, fx=rng.choice([1, rng.uniform(1, 1.5)]), fy=1)
-    layer = np.zeros(shape, np.uint8)
-    place(layer, seal, rng.uniform(0.15, 0.85, 2) * shape[::-1], rng.normal(0, 18))
-    pressure = cv2.resize(rng.uniform(rng.uniform(0.2, 1), 1, rng.integers(4, 60, 2)), shape[::-1])
-    return (layer * pressure).astype(np.uint8)
+    pressure = rng.uniform(rng.uniform(0.2, 1), 1, rng.integers(4, 60, 2))
+    return (seal * cv2.resize(pressure, seal.shape[::-1])).astype(np.uint8)
+
+
+def portrait(rng: Generator) -> np.ndarray:
+    """Blotches in the outline of a head and shoulders, as on an identity card."""
+    shades = cv2.resize(rng.uniform(0, 120, (9, 7)), (72, 92), interpolation=cv2.INTER_CUBIC)
+    figure = cv2.ellipse(np.zeros_like(shades), (36, 38), (20, 27), 0, 0, 360, 1, -1)
+    figure = cv2.ellipse(figure, (36, 95), (36, 28), 0, 0, 360, 1, -1)
+    detail = cv2.resize(rng.uniform(40, 255, (23, 18)), (72, 92))
+    return np.where(figure, detail, shades).clip(0, 255).astype(np.uint8)
+
+
+def scribble(rng: Generator) -> np.ndarray:
+    """A pen mark that is not writing: a stroke, a tick, a cross or a ring."""
+    along = np.linspace(0, 1, 40)
+    stroke = 10 + 380 * along + 1j * (60 + rng.normal(0, 20) * np.sin(np.pi * along))
+    tick = np.append(10 + 50j + along * (25 + 50j), stroke[4:] + 40j * (1 - along[4:] * 3))
+    cross = np.stack([20 + 10j + along * (80 + 100j), 110 + 15j + along * (95j - 90)])
+    turn = along * rng.uniform(5.5, 7.5)
+    ring = 200 + 60j + (150 + 5 * turn) * np.cos(turn) + 50j * np.sin(turn)
+    layer = np.zeros((120, 400), np.uint8)
+    _curve(layer, pick([stroke, stroke, tick, cross, ring], rng), int(rng.integers(1, 4)))
+    return layer
