@@ -6,6 +6,7 @@ defaults:
 
 seed: 0
 device: auto # or cpu, cuda
+precision: 32-true # bf16-mixed trains the page networks twice as fast, where the hardware has it
 draws: 1 # random splits: the figures are their mean, and the first one's model is saved
 resume: null # the folder of an interrupted run with the same settings
 references: 5 # genuine signatures enrolled for each test writer

@@ -31,6 +31,18 @@ def grow(box: Box, margin: float, frame: Frame) -> Box:
     return left, top, max(0, right - left), max(0, bottom - top)
 
 
+def around(points: np.ndarray) -> Box:
+    """The smallest box that holds the pixels at these (x, y) rows."""
+    (left, top), (right, bottom) = np.rint([points.min(0), points.max(0)]).astype(int).tolist()
+    return left, top, right - left + 1, bottom - top + 1
+
+
+def rim_of(box: Box) -> np.ndarray:
+    """Points on a box's sides, short of its corners, so that `around` grows little on a turn."""
+    shares = [(0, 0.3), (0, 0.7), (1, 0.3), (1, 0.7), (0.3, 0), (0.7, 0), (0.3, 1), (0.7, 1)]
+    return np.array(shares) * box[2:] + box[:2]
+
+
 def size_of(box: Box) -> float:
     """The side of a square of the same area."""
     return float(np.sqrt(box[2] * box[3]))

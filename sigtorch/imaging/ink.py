@@ -6,6 +6,7 @@ import numpy as np
 PAPER_MAP_SIDE = 192  # lighting varies slowly, so a thumbnail describes it
 WIDEST_STROKE = np.ones((11, 11), np.uint8)  # in the thumbnail's pixels
 NEIGHBOURS = np.ones((3, 3), np.uint8)
+BRIGHT = 160  # paper of this grey or lighter is never written on in white
 FAINTEST_INK = 14
 FAINT_SHARE = 0.22  # of the pen's usual darkness: hairlines are this faint
 SPECK_AREA = 4
@@ -26,10 +27,17 @@ def darkness(grey: np.ndarray) -> np.ndarray:
 
 
 def _has_light_ink(small: np.ndarray) -> bool:
-    if cv2.mean(small)[0] > 160:
+    if cv2.mean(small)[0] > BRIGHT:
         return False
-    detail = small.astype(np.float32) - cv2.medianBlur(small, 21)
-    return float((detail**3).sum()) > 0
+    ground = cv2.medianBlur(
+        cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if small.ndim == 3 else small, 21
+    )
+    if np.mean(ground > BRIGHT) > 0.1:  # white paper, on a dark desk
+        return False
+    # The corners of a dim page are lighter than their surroundings too, so edges are left out.
+    even = cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, WIDEST_STROKE) < 40
+    detail = np.atleast_3d(small).mean(2) - ground
+    return float((detail[even] ** 3).sum()) > 0
 
 
 def pen_darkness(dark: np.ndarray) -> float:

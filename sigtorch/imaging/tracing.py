@@ -1,5 +1,6 @@
 """Reduce a signature to points along the middle of its strokes, free of pen and resolution."""
 
+import functools
 from dataclasses import dataclass
 
 import cv2
@@ -9,19 +10,30 @@ from sigtorch.imaging.ink import binarise, pen_darkness, resize
 from sigtorch.imaging.thinning import thin
 
 POINTS = 512
-RADIUS = 128  # every signature is traced at this root-mean-square radius, in pixels
-LONGEST_SIDE = 2000
-REACH = 10
-SCALES = np.array([1.6, 2.6, 4.5], np.float32)  # of the neighbourhoods, in pixels
 
 
-def _moment_filters() -> np.ndarray:
-    y, x = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1, 1) / SCALES
+@dataclass(frozen=True)
+class Tracing:
+    """How a signature is traced. Lengths are in pixels, once it is scaled to `radius`."""
+
+    radius: float = 128  # the root-mean-square distance of the ink from its centre
+    longest_side: float = 2000
+    inked: int = 50  # the darkness from which a pixel counts towards the radius
+    blur: float = 0.8
+    faintest: float = 0.18  # of the pen's usual darkness
+    scales: tuple[float, ...] = (1.6, 2.6, 4.5)  # of the neighbourhoods that give a point's shape
+    reach: int = 10  # where those neighbourhoods end
+
+
+USUAL_TRACING = Tracing()
+
+
+@functools.cache
+def _moment_filters(settings: Tracing) -> np.ndarray:
+    span = slice(-settings.reach, settings.reach + 1)
+    y, x = np.mgrid[span, span].reshape(2, -1, 1) / settings.scales
     powers = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], 1)
     return (powers * np.exp(-(x * x + y * y) / 2)[:, None]).reshape(len(x), -1).astype(np.float32)
-
-
-MOMENT_FILTERS = _moment_filters()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,44 +47,57 @@ class Trace:
     width: np.ndarray  # (POINTS,), in traced pixels
     darkness: np.ndarray  # (POINTS,), from 0 to 1
     zoom: float  # traced pixels for each pixel of the crop
+    length: float  # of all strokes together, in radii
+    pieces: int  # connected marks
 
 
-def trace(dark: np.ndarray) -> Trace:
-    moments = cv2.moments(cv2.threshold(dark, 50, 1, cv2.THRESH_BINARY)[1], binaryImage=True)
-    zoom = RADIUS / max(np.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"]), 1)
-    zoom = min(zoom, LONGEST_SIDE / max(dark.shape))
-    border = REACH + 2
+def trace(dark: np.ndarray, settings: Tracing = USUAL_TRACING) -> Trace:
+    reach, filters = settings.reach, _moment_filters(settings)
+    scales = np.array(settings.scales, np.float32)
+    moments = cv2.moments(
+        cv2.threshold(dark, settings.inked, 1, cv2.THRESH_BINARY)[1], binaryImage=True
+    )
+    zoom = settings.radius / max(np.sqrt((moments["mu20"] + moments["mu02"]) / moments["m00"]), 1)
+    zoom = min(zoom, settings.longest_side / max(dark.shape))
+    border = reach + 2
     sized = cv2.copyMakeBorder(resize(dark, zoom), *[border] * 4, cv2.BORDER_CONSTANT)
-    smooth = cv2.GaussianBlur(sized, (5, 5), 0.8)
-    ink = binarise(smooth, 0.18 * pen_darkness(smooth))
+    smooth = cv2.GaussianBlur(sized, (5, 5), settings.blur)
+    ink = binarise(smooth, settings.faintest * pen_darkness(smooth))
     skeleton = thin(ink)
-    x, y = _evenly_along(skeleton).T
+    places, length, pieces = _evenly_along(skeleton)
+    x, y = places.T
 
     def around(image: np.ndarray) -> np.ndarray:
-        windows = np.lib.stride_tricks.sliding_window_view(image, (2 * REACH + 1,) * 2)
-        return windows[y - REACH, x - REACH].reshape(POINTS, -1).astype(np.float32)
+        windows = np.lib.stride_tricks.sliding_window_view(image, (2 * reach + 1,) * 2)
+        return windows[y - reach, x - reach].reshape(POINTS, -1).astype(np.float32)
 
-    sums = (around(skeleton) @ MOMENT_FILTERS).reshape(POINTS, 6, -1).swapaxes(0, 1)
+    sums = (around(skeleton) @ filters).reshape(POINTS, 6, -1).swapaxes(0, 1)
     mass, (mx, my, xx, xy, yy) = sums[0], sums[1:] / sums[0]
     bend = mx + 1j * my
     axis = (xx - yy + 2j * xy - bend**2) / (xx + yy - np.abs(bend) ** 2 + 1e-3)
-    points = (x + 1j * y + bend[:, 0] * SCALES[0] - border * (1 + 1j)) / zoom
-    width = around(ink) @ MOMENT_FILTERS[:, 1] / mass[:, 1]
+    points = (x + 1j * y + bend[:, 0] * scales[0] - border * (1 + 1j)) / zoom
+    width = around(ink) @ filters[:, 1] / mass[:, 1]
     return Trace(
         points.astype(np.complex64),
         axis,
         bend,
-        mass / SCALES / 2.5,
+        mass / scales / 2.5,
         width,
         smooth[y, x] / 255,
         zoom,
+        length / settings.radius,
+        pieces,
     )
 
 
-def _evenly_along(skeleton: np.ndarray) -> np.ndarray:
+def _evenly_along(skeleton: np.ndarray) -> tuple[np.ndarray, float, int]:
+    """POINTS places on a skeleton, its length, and its number of pieces."""
     # A skeleton's contour runs along each stroke and back; the first visits give its order.
-    path = np.concatenate(cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
+    contours = cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    pieces = sum(cv2.contourArea(contour, oriented=True) <= 0 for contour in contours)  # not holes
+    path = np.concatenate(contours)[:, 0]
     path = path[np.sort(np.unique(path @ (1, skeleton.shape[1]), return_index=True)[1])]
     steps = np.hypot(*np.diff(path, axis=0, prepend=path[:1] - 1).T)
     travelled = np.cumsum(np.where(steps > 1.5, 1, steps))
-    return path[np.searchsorted(travelled, (np.arange(POINTS) + 0.5) * travelled[-1] / POINTS)]
+    places = path[np.searchsorted(travelled, (np.arange(POINTS) + 0.5) * travelled[-1] / POINTS)]
+    return places, float(travelled[-1]), pieces

@@ -1,5 +1,6 @@
 """The Hydra entry point, behind `python train.py` and `sigtorch train`."""
 
+import importlib
 import logging
 import os
 import sys
@@ -17,7 +18,8 @@ from omegaconf.errors import OmegaConfBaseException
 from sigtorch.console import errors, printable
 from sigtorch.errors import SigtorchError
 from sigtorch.parallel import use_one_thread_each
-from sigtorch.training.settings import CONF, check_settings
+from sigtorch.registry import FOLDERS
+from sigtorch.training.settings import CONF, check_settings, register_models
 
 
 @contextmanager
@@ -33,12 +35,13 @@ def _one_sentence() -> Iterator[None]:
 @_one_sentence()
 def _job(cfg: DictConfig) -> None:
     check_settings(cfg)
-    from sigtorch.training.run import train  # slow, so a misspelt option is refused first
+    # Importing is slow, so a misspelt option is refused first.
+    recipe = importlib.import_module(f"{FOLDERS[cfg.model.kind]}.recipe")
 
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", module="lightning")
-    train(cfg, Path(HydraConfig.get().runtime.output_dir))
+    recipe.train(cfg, Path(HydraConfig.get().runtime.output_dir))
 
 
 def _sentence(error: Exception) -> str:
@@ -58,4 +61,5 @@ def main() -> None:
     use_one_thread_each()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors in place of printing them
     with _one_sentence():
+        register_models()
         _job()

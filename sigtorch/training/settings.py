@@ -1,11 +1,14 @@
 """Where the configuration lives, and the values that it may take."""
 
+from importlib import resources
 from math import inf
 from pathlib import Path
 
+from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.errors import SigtorchError
+from sigtorch.registry import FOLDERS
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -41,6 +44,13 @@ SWITCHES = (
     *(f"preprocess.{step}" for step in ("segment", "enhance", "binarise", "denoise", "thin")),
     *("data.leave_collections_out", "model.pen"),
 )
+
+
+def register_models() -> None:
+    """Offer each network's own config.yaml as a choice for `model=`."""
+    for kind, package in FOLDERS.items():
+        settings = OmegaConf.create((resources.files(package) / "config.yaml").read_text("utf-8"))
+        ConfigStore.instance().store(kind, settings, "model", "_global_")
 
 
 def check_settings(cfg: DictConfig) -> None:

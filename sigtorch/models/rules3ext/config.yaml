@@ -1,4 +1,3 @@
-# @package _global_
 defaults:
   - override /features: masks
 

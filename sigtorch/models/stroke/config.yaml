@@ -1,4 +1,3 @@
-# @package _global_
 model:
   kind: stroke
   init: null # shipped, a model file or a run's folder, to fine-tune it

@@ -5,14 +5,17 @@ import numpy as np
 
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.signature import Signature
+from sigtorch.imaging.tracing import USUAL_TRACING
 
 SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
 FAINTEST_PEN = 24  # grey levels below the paper
 SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
 STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
-CUT_SHARES = np.array([0, 0.6, 0.7])  # of the usual length, with 0, 1 or more strokes at the edge
-UNSIGNED = "No handwriting was found."
-CUT_OFF = "The signature is cut off at the edge of the image or zone."
+MOST_BLUR = 0.06
+MOST_PIECES = 1.6  # for each radius of line
+UNSIGNED = "No signature was found."
+CUT_OFF = "The signature is cut off at the edge of the image."
+OUTSIDE_ZONE = "The signature lies mostly outside the zone."
 
 
 def check_contrast(dark: np.ndarray) -> None:
@@ -45,15 +48,20 @@ def check_shape(ink: np.ndarray) -> None:
         raise NotJudged("poor_quality", "There is too little writing to judge: a dash or a tick.")
 
 
-def is_cut_off(signature: Signature, references: np.ndarray) -> bool:
-    """Whether it runs into an edge, and is much shorter that way than the references' points."""
+def blur_of(signature: Signature) -> float:
+    """How far the edges of the strokes are spread, as a share of the signature's radius."""
     dark = signature.dark
-    edges = (dark[:, 0], dark[:, -1], dark[0], dark[-1])
-    crossings = np.array([np.sum(np.diff(edge > 64, prepend=0) > 0) for edge in edges])
-    if crossings.all() or not crossings.any():  # a tight crop, or one with margins
-        return False
-    points = signature.trace.points
-    usual = np.median(references.real.std(1) / references.imag.std(1))
-    wider = points.real.std() / points.imag.std() / usual
-    shares = np.array([wider, wider, 1 / wider, 1 / wider])
-    return bool((shares < CUT_SHARES[crossings.clip(max=2)]).any())
+    slopes = cv2.magnitude(
+        *(cv2.Scharr(dark, cv2.CV_32F, *d, scale=1 / 32) for d in ((1, 0), (0, 1)))
+    )
+    steepest = np.quantile(slopes[dark > 40], 0.9) / np.quantile(dark[dark > 40], 0.9)
+    return float(signature.trace.zoom / USUAL_TRACING.radius / max(steepest, 1e-3))
+
+
+def flaw_in(signature: Signature) -> str | None:
+    """Why a poor match may be the capture's fault and not the writer's, if it may."""
+    if blur_of(signature) > MOST_BLUR:
+        return "It is out of focus, or too coarsely scanned: capture it again, at 200 dpi or more."
+    if signature.trace.pieces > MOST_PIECES * signature.trace.length:
+        return "Its strokes are broken up: scan it in grey, or with a darker threshold."
+    return None

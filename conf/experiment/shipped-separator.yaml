@@ -1,0 +1,14 @@
+# @package _global_
+defaults:
+  - override /model: separator
+
+precision: bf16-mixed
+
+data:
+  root: ${data.folder}/train
+  boxes: ${data.folder}/letters-train.csv
+  fonts: ${data.folder}/fonts
+  folder: ??? # made by scripts/split_signatures.py
+
+model:
+  steps: 12000

@@ -1,0 +1,106 @@
+"""Cut one boxed signature out of a page, and leave everything else behind."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sigtorch.detection.detector.network import Proposal
+from sigtorch.detection.quality import check_contrast, check_shape
+from sigtorch.detection.separator.network import Separator, Settings
+from sigtorch.imaging.boxes import Box, Frame, around, frame_of, grow, rim_of, size_of, window
+from sigtorch.imaging.ink import NEIGHBOURS, darkness, find_ink, isolate, remove_strays
+from sigtorch.imaging.reading import to_grey
+from sigtorch.imaging.signature import Signature
+
+MARGIN = 0.06  # around the ink, as a share of its size
+NEAR = 0.15  # on clean paper, marks that come within this share of a box's size belong to it
+
+
+def _moved(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2).astype(float), motion)[0]
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The straightened surroundings of a box."""
+
+    pixels: np.ndarray
+    box: Box  # in the crop
+    to_page: np.ndarray  # a homography
+
+    @classmethod
+    def of(cls, page: np.ndarray, box: Box, margin: float, straighten: np.ndarray | None) -> "Crop":
+        region = grow(box, margin * size_of(box), frame_of(page))
+        pixels, to_page = page[window(region)], np.eye(3)
+        to_page[:2, 2] = region[:2]
+        if straighten is None:
+            return cls(pixels, (box[0] - region[0], box[1] - region[1], *box[2:]), to_page)
+        outer = around(_moved(rim_of(region), straighten))
+        to_page[:2, 2] = outer[:2]
+        to_page = np.linalg.inv(straighten) @ to_page
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        pixels = cv2.warpPerspective(page, to_page, outer[2:], None, flags, cv2.BORDER_REPLICATE)
+        return cls(pixels, around(_moved(rim_of(box), np.linalg.inv(to_page))), to_page)
+
+    def on_page(self, ink: np.ndarray, frame: Frame) -> Box:
+        hull = cv2.convexHull(cv2.findNonZero(ink))
+        return grow(around(_moved(hull, self.to_page)), 0, frame)
+
+
+def _without_others(dark: np.ndarray, logits: np.ndarray, settings: Settings) -> np.ndarray:
+    """The darkness that is left once the separator's verdicts are applied, mark by mark."""
+    count, labels = cv2.connectedComponents(ink := find_ink(dark))
+    inked = np.flatnonzero(ink.view(bool))
+    marks, beliefs = labels.ravel()[inked], logits.ravel()[inked]
+    own = beliefs > 0
+    shares = np.bincount(marks, own, count) / np.bincount(marks, minlength=count).clip(1)
+    own |= (shares[marks] >= settings.mostly_own) & (beliefs > settings.surely_other)
+    if own.all():
+        return dark
+    removed = np.zeros_like(ink)
+    ink.ravel()[inked[~own]], removed.ravel()[inked[~own]] = 0, 1
+    kept = (cv2.dilate(ink, NEIGHBOURS) & ~removed) | (logits > 0)
+    # Where a pale pen crosses dark print, the crossing must not outshine the stroke.
+    crossed = ink.any() and own.mean() < settings.mostly_own
+    return cv2.min(dark * kept, float(np.quantile(dark[ink.view(bool)], 0.9)) if crossed else 255)
+
+
+def _near(ink: np.ndarray, box: Box) -> np.ndarray:
+    count, labels = cv2.connectedComponents(ink)
+    is_near = np.zeros(count, np.uint8)
+    is_near[labels[window(grow(box, NEAR * size_of(box), frame_of(ink)))]] = 1
+    return ink if is_near[1:].all() else ink & is_near[labels]
+
+
+def _own_ink(crop: Crop, cluttered: bool, separator: Separator) -> tuple[np.ndarray, np.ndarray]:
+    """The signature's darkness, and its 0/1 mask."""
+    dark = darkness(to_grey(crop.pixels))
+    check_contrast(dark[window(grow(crop.box, 0, frame_of(dark)))])
+    if cluttered:
+        dark = _without_others(dark, separator.own_ink(crop.pixels, crop.box), separator.settings)
+    return dark, remove_strays(_near(find_ink(dark), crop.box))
+
+
+def cut_out(
+    page: np.ndarray,
+    number: int,
+    proposal: Proposal,
+    straighten: np.ndarray | None,
+    separator: Separator,
+) -> tuple[Signature, bool]:
+    """The signature, and whether it reaches the page's edge. It raises NotJudged for too little."""
+    settings, frame = separator.settings, frame_of(page)
+    for margin in (settings.margin, 3 * settings.margin):  # a long stroke calls for a wider crop
+        crop = Crop.of(page, proposal.box, margin, straighten)
+        dark, ink = _own_ink(crop, proposal.cluttered >= settings.cluttered, separator)
+        check_shape(ink)
+        inked, on_page = cv2.boundingRect(ink), crop.on_page(ink, frame)
+        room, room_on_page = grow(inked, 2, frame_of(ink)), grow(on_page, 2, frame)
+        if room[2] + room[3] - inked[2] - inked[3] >= sum(room_on_page[2:]) - sum(on_page[2:]):
+            break
+    tight = window(grow(inked, MARGIN * size_of(inked), frame_of(ink)))
+    box = grow(on_page, MARGIN * size_of(on_page), frame)
+    scan = to_grey(crop.pixels[tight]).copy()
+    at_edge = sum(room_on_page[2:]) - sum(on_page[2:]) < 8
+    return Signature(isolate(dark[tight], ink[tight]), scan, box, frame, number), at_edge

@@ -1,0 +1,130 @@
+"""The signature detector: the start of a ResNet-18, and a few layers that see the whole page."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from sigtorch.detection.detector.views import Inked, Settings, View, padded
+from sigtorch.detection.networks import ConvNorm, PageNetwork
+from sigtorch.imaging.boxes import Box, frame_of, grow, size_of
+
+STRIDE = 16
+USUAL_SIDE = 48  # of a box, in a view's pixels
+WIDTH = 128
+
+
+class Cells(NamedTuple):
+    """What each cell of a batch of views says: (N, cells, ...). Marks are logits."""
+
+    centres: Tensor  # (cells, 2)
+    signature: Tensor
+    corners: Tensor  # left, top, right and bottom of the signature that the cell lies in
+    marks: Tensor  # that it is cluttered, and that it is cut off
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A box that may hold a signature. The other fields are from 0 to 1."""
+
+    box: Box
+    confidence: float
+    cluttered: float  # other marks lie in or near the box
+    cut_off: float  # a good part of the signature lies past the edge
+
+
+class Residual(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = outputs // inputs
+        self.first, self.second = ConvNorm(inputs, outputs, stride), ConvNorm(outputs, outputs)
+        self.shortcut = ConvNorm(inputs, outputs, stride, 1) if stride > 1 else nn.Identity()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.second(self.first(x).relu_()) + self.shortcut(x)).relu_()
+
+
+class Detector(PageNetwork):
+    kind = "detector"
+    settings: Settings
+
+    def __init__(self, **settings: float) -> None:
+        super().__init__()
+        self.settings = Settings(**settings)
+        self.stem = nn.Sequential(
+            ConvNorm(1, 64, 2, 7), nn.MaxPool2d(3, 2, 1), nn.ReLU(inplace=True), Residual(64, 64)
+        )
+        self.body = nn.Sequential(Residual(64, 128), Residual(128, 256), Residual(256, 256))
+        self.down, self.across = nn.Conv2d(256, WIDTH, 3, 2, 1), nn.Conv2d(256, WIDTH, 1)
+        # Only its place on the page tells a payee's name from a signature.
+        self.context = nn.ModuleList(
+            nn.Conv2d(WIDTH, WIDTH, 3, 1, gap, gap) for gap in (1, 2, 4, 1)
+        )
+        self.head = nn.Sequential(
+            nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 3, 1, 1), nn.ReLU(), nn.Conv2d(WIDTH, 7, 1)
+        )
+
+    def forward(self, views: Tensor) -> Cells:
+        """From uint8 views (N, H, W)."""
+        # Paper is as bright, and ink as dark, as in the photos that the ResNet first learned from.
+        light = torch.where(views > 0, 2 - 4 * (views / 255).sqrt(), 0)
+        fine = self.body(self.stem(light[..., None].permute(0, 3, 1, 2)))
+        coarse = self.down(fine)
+        for layer in self.context:
+            coarse = coarse + layer(coarse.relu())
+        grid = self.head(self.across(fine) + F.interpolate(coarse, scale_factor=2)).float()
+        rows, columns = (torch.arange(side, device=grid.device) for side in grid.shape[2:])
+        centres = (torch.cartesian_prod(rows, columns).flip(1) + 0.5) * STRIDE
+        signature, shift, sides, marks = grid.flatten(2).mT.split([1, 2, 2, 2], -1)
+        middle, half = centres + shift * USUAL_SIDE, sides.clamp(max=4).exp() * USUAL_SIDE / 2
+        corners = torch.cat([middle - half, middle + half], -1)
+        return Cells(centres, signature[..., 0] - 4, corners, marks)  # few cells hold a signature
+
+    def propose(self, grey: np.ndarray) -> list[Proposal]:
+        """The likely and the merely possible signatures on a page, likeliest first."""
+        settings, inked = self.settings, Inked.of(grey, self.settings)
+        if inked is None:
+            return []
+        view = inked.view(size := inked.usual_size(settings), settings)
+        found = self._in_view(view, grey)
+        too_small = settings.smallest_seen / view.zoom
+        sizes = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
+        if size > 0.8 * settings.largest_view or min(sizes, default=0) >= too_small:
+            return found
+        closer = self._in_view(inked.view(settings.largest_view, settings), grey)
+        gained = any(size_of(p.box) < 1.5 * too_small for p in closer)
+        return closer if gained else found
+
+    @torch.no_grad()
+    def _in_view(self, view: View, grey: np.ndarray) -> list[Proposal]:
+        cells = self(torch.from_numpy(padded(view.dark))[None].to(self.device))
+        table = [cells.signature[0, :, None].sigmoid(), cells.marks[0].sigmoid(), cells.corners[0]]
+        proposals = []
+        for confidence, cluttered, cut_off, *corners in _vote(
+            torch.cat(table, 1).numpy(force=True), self.settings
+        ):
+            left, top, right, bottom = (
+                view.to_page(np.reshape(corners, (2, 2))).round().astype(int).ravel().tolist()
+            )
+            box = grow((left, top, right - left, bottom - top), 0, frame_of(grey))
+            if 0 not in box[2:]:
+                proposals.append(Proposal(box, confidence, cluttered, cut_off))
+        return proposals
+
+
+def _vote(cells: np.ndarray, settings: Settings) -> list[list[float]]:
+    """Merge rows of (confidence, marks, corners) that describe one signature."""
+    cells = cells[cells[:, 0] >= settings.candidate]
+    cells, merged = cells[np.argsort(-cells[:, 0], kind="stable")], []
+    while len(cells):
+        low, high = cells[:, 3:5], cells[:, 5:]
+        areas = (high - low).prod(1)
+        common = (np.minimum(high, high[0]) - np.maximum(low, low[0])).clip(0).prod(1)
+        same = common >= settings.same_box * (areas + areas[0] - common)
+        mean = np.average(cells[same], 0, cells[same, 0] ** 2)
+        merged.append([float(cells[0, 0]), *mean[1:].tolist()])
+        cells = cells[~same & (common < settings.inside_box * np.minimum(areas, areas[0]))]
+    return merged

@@ -1,0 +1,87 @@
+"""The reduced pictures of a page that the detector looks at.
+
+A bare signature is seen small, which is quick. A full page is seen as large as is allowed.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sigtorch.imaging.boxes import Box, frame_of, grow, size_of, window
+from sigtorch.imaging.ink import darkness, find_ink, resize
+
+MULTIPLE = 32  # of the sides of the network's input
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Sizes are in the view's pixels, as the side of a square of the same area."""
+
+    smallest_view: float = 128
+    largest_view: float = 510
+    usual_detail: float = 22  # of one signature. Views of more grow by a power of their detail
+    growth: float = 1.4
+    margin: float = 0.2  # around all the ink, as a share of its size
+    most_zoom: float = 2
+    most_gain: float = 6  # in contrast, for pale pages
+    smallest_seen: float = 30  # a signature below this size calls for a larger view
+    candidate: float = 0.15  # the least confidence that is reported at all
+    threshold: float = 0.5  # the least confidence of a signature; training sets it
+    cut_off: float = 0.8  # the belief from which a signature at the edge is called cut off
+    same_box: float = 0.4  # boxes with this IoU are votes for one signature
+    inside_box: float = 0.7  # a box with this share inside a likelier one is part of it
+
+
+@dataclass(frozen=True)
+class View:
+    dark: np.ndarray  # uint8, from 1 for paper to 255; padding past the edge is 0
+    region: Box  # of the page
+    zoom: float
+
+    def from_page(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.region[:2]) * self.zoom
+
+    def to_page(self, points: np.ndarray) -> np.ndarray:
+        return points / self.zoom + self.region[:2]
+
+
+@dataclass(frozen=True)
+class Inked:
+    """The part of a page that has any marks on it."""
+
+    grey: np.ndarray  # the whole page
+    region: Box
+    detail: float  # the length of all outlines over the region's size
+
+    @classmethod
+    def of(cls, grey: np.ndarray, settings: Settings) -> "Inked | None":
+        zoom = min(1, settings.largest_view / np.sqrt(grey.size))
+        ink = find_ink(darkness(resize(grey, zoom)))
+        if not cv2.hasNonZero(ink):
+            return None
+        box = cv2.boundingRect(ink)
+        outlines = np.count_nonzero(ink[1:] ^ ink[:-1]) + np.count_nonzero(ink[:, 1:] ^ ink[:, :-1])
+        x, y, width, height = (round(side / zoom) for side in box)
+        region = grow(
+            (x, y, width, height), (2 + settings.margin * size_of(box)) / zoom, frame_of(grey)
+        )
+        return cls(grey, region, outlines / size_of(box))
+
+    def usual_size(self, settings: Settings) -> float:
+        wanted = settings.smallest_view * (self.detail / settings.usual_detail) ** settings.growth
+        return float(np.clip(wanted, settings.smallest_view, settings.largest_view))
+
+    def view(self, size: float, settings: Settings) -> View:
+        longest = 4 * size / max(self.region[2:])  # so that a thin strip stays cheap
+        zoom = min(size / size_of(self.region), longest, settings.most_zoom)
+        dark = darkness(resize(self.grey[window(self.region)], zoom))
+        gain = np.clip(220 / max(int(dark.max()), 1), 1, settings.most_gain)
+        return View(cv2.convertScaleAbs(dark, alpha=gain, beta=1), self.region, zoom)
+
+
+def padded(dark: np.ndarray) -> np.ndarray:
+    height, width = dark.shape
+    return cv2.copyMakeBorder(
+        dark, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_CONSTANT
+    )

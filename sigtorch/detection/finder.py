@@ -1,0 +1,118 @@
+"""From a file to every signature in it. Training, evaluation and use all read through here."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sigtorch.detection.cleaning import cut_out
+from sigtorch.detection.detector.network import Detector, Proposal
+from sigtorch.detection.quality import CUT_OFF, OUTSIDE_ZONE, UNSIGNED
+from sigtorch.detection.separator.network import Separator
+from sigtorch.detection.straightening import straightening
+from sigtorch.errors import NotJudged
+from sigtorch.imaging.boxes import Box, Frame, Zone, frame_of, grow, share_within, size_of, window
+from sigtorch.imaging.reading import Source, read_pages, to_grey
+from sigtorch.imaging.signature import PackedSignature, Signature
+from sigtorch.weights import PathLike
+
+IN_ZONE, STRAYED_IN = 0.55, 0.15  # shares of a signature's box that lie in a zone
+ZONE_MARGINS = (
+    0.35,
+    1.5,
+)  # people sign past a zone, so these shares of its size around it are read
+MOST_SIGNATURES, MOST_UNSURE = 60, 2  # on a page
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    page: int
+    frame: Frame
+    box: Box
+    confidence: float
+    is_sure: bool  # if not, it counts as a signature only where it matches a writer's
+    ink: Signature | PackedSignature | None = None  # None if too little could be cut out
+    flaw: str | None = None  # why it is too poor to be rejected or enrolled
+
+    @property
+    def signature(self) -> Signature:
+        assert self.ink
+        return self.ink.unpacked() if isinstance(self.ink, PackedSignature) else self.ink
+
+    def packed(self) -> "Detection":
+        return replace(self, ink=self.ink.packed()) if isinstance(self.ink, Signature) else self
+
+
+class Finder:
+    """The detector and the separator, from their files or by default the shipped ones."""
+
+    def __init__(
+        self,
+        detector: PathLike | None = None,
+        separator: PathLike | None = None,
+        device: str = "cpu",
+    ) -> None:
+        self.detector = Detector.load(detector).for_inference(device)
+        self.separator = Separator.load(separator).for_inference(device)
+
+    def find(
+        self, source: Source, page: int | None = None, zone: Zone | None = None
+    ) -> list[Detection]:
+        """By page, and then likeliest first. It raises NotJudged for a file that cannot be read."""
+        return [
+            detection
+            for number, pixels in read_pages(source, page)
+            for detection in self.on_page(pixels, number, zone)
+        ]
+
+    def on_page(
+        self, pixels: np.ndarray, number: int = 1, zone: Zone | None = None
+    ) -> list[Detection]:
+        grey, frame = to_grey(pixels), frame_of(pixels)
+        area = zone.on(frame) if zone else (0, 0, *frame)
+        proposals = self._in_zone(grey, area) if zone else self.detector.propose(grey)
+        sure = sum(p.confidence >= self.detector.settings.threshold for p in proposals)
+        proposals = proposals[: min(sure + MOST_UNSURE, MOST_SIGNATURES)]
+        straighten = straightening(grey, [p.box for p in proposals]) if proposals else None
+        found = [self._detection(pixels, number, proposal, straighten) for proposal in proposals]
+        return [
+            detection
+            if share_within(detection.box, area) >= IN_ZONE
+            else replace(detection, ink=None, flaw=OUTSIDE_ZONE)
+            for detection in found
+            if detection and (detection.is_sure or detection.ink)
+        ]
+
+    def _in_zone(self, grey: np.ndarray, zone: Box) -> list[Proposal]:
+        frame = frame_of(grey)
+        for margin in ZONE_MARGINS:
+            left, top, *_ = region = grow(zone, margin * size_of(zone), frame)
+            seen = self.detector.propose(grey[window(region)])
+            moved = [replace(p, box=(p.box[0] + left, p.box[1] + top, *p.box[2:])) for p in seen]
+            inside = [p for p in moved if share_within(p.box, zone) > STRAYED_IN]
+            whole = all(share_within(grow(p.box, 3, frame), region) == 1 for p in inside)
+            if whole and any(p.confidence >= self.detector.settings.threshold for p in inside):
+                break
+        return inside
+
+    def _detection(
+        self, pixels: np.ndarray, number: int, proposal: Proposal, straighten: np.ndarray | None
+    ) -> Detection | None:
+        settings = self.detector.settings
+        is_sure = proposal.confidence >= settings.threshold
+        found = Detection(number, frame_of(pixels), proposal.box, proposal.confidence, is_sure)
+        try:
+            signature, at_edge = cut_out(pixels, number, proposal, straighten, self.separator)
+        except NotJudged as problem:
+            return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
+        flaw = CUT_OFF if at_edge and proposal.cut_off >= settings.cut_off else None
+        return replace(found, box=signature.box, ink=signature, flaw=flaw)
+
+
+def whole_signatures(detections: list[Detection]) -> list[Detection]:
+    """Those that are surely signatures, and have no flaw. It raises NotJudged if there is none."""
+    sure = [detection for detection in detections if detection.is_sure]
+    if not sure:
+        raise NotJudged("unsigned", UNSIGNED)
+    if whole := [detection for detection in sure if not detection.flaw]:
+        return whole
+    raise NotJudged("poor_quality", str(sure[0].flaw))
