@@ -1,134 +1,170 @@
 """Turn whatever the user has into upright 8-bit pages, grey or RGB."""
 
+import errno
 import io
-import math
 import os
-import re
+import struct
+import zlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING, TypeAlias
 
-import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from sigtorch.errors import NotJudged, needs_extra
+from sigtorch.imaging import tiff
+from sigtorch.imaging.damage import damaged, jpeg_is_whole
 from sigtorch.imaging.limits import MAX_PIXELS, check_bytes, check_pixels, choose_pages
-from sigtorch.imaging.pdf import render_pages
+from sigtorch.imaging.pixels import from_array, stored_pixels, to_grey, upright
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
+__all__ = ["Source", "read_pages", "to_grey"]
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray | Tensor"
+Pages: TypeAlias = Iterator[tuple[int, np.ndarray]]
 
 FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "WEBP", "GIF", "PPM")
 HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"mif1", b"msf1")
-PDF_START = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF")
-LIGHT = 160
+HEAD = 8192  # a PDF may start anywhere in here, as after the headers of a download
+DECODER_ERRORS = (
+    *(OSError, EOFError, SyntaxError, struct.error, zlib.error),
+    *(ArithmeticError, LookupError, TypeError, ValueError),  # from nonsense in a header
+)
+OUT_OF_RESOURCES = (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
-def read_pages(source: Source, page: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
-    """Each page with its number, counted from 1, or only the one asked for."""
-    try:
+def read_pages(source: Source, page: int | None = None) -> Pages:
+    """Each page with its number, counted from 1, or only the one asked for.
+
+    A PIL image is one page: the frame that it stands at.
+    """
+    with _reporting_decoder_errors():
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as file:
                 yield from _decode(file, page)
         elif isinstance(source, bytes):
             yield from _decode(io.BytesIO(source), page)
+        elif isinstance(source, Image.Image):
+            yield from _one_page(source, page)
+        elif hasattr(source, "read"):
+            yield from _decode(_in_memory(source), page)  # type: ignore[arg-type]
+        elif isinstance(source, np.ndarray) or hasattr(source, "numpy"):
+            yield from _one_page(from_array(source), page)
         else:
-            yield from _frames(source if isinstance(source, Image.Image) else _wrap(source), page)
-    except NotJudged:
-        raise
+            raise NotJudged("unreadable", f"A {type(source).__name__} is not an image.")
+
+
+@contextmanager
+def _reporting_decoder_errors() -> Iterator[None]:
+    """A fault of the file makes it `unreadable`. A fault of the machine is not the file's."""
+    try:
+        yield
     except UnidentifiedImageError as error:
         formats = ", ".join(FORMATS)
         raise NotJudged("unreadable", f"Not a {formats}, HEIC or PDF file, or damaged.") from error
     except Image.DecompressionBombError as error:
         raise NotJudged("unreadable", f"The limit is {MAX_PIXELS:,} pixels a page.") from error
-    except Exception as error:  # decoders raise nearly every type on damaged files
+    except DECODER_ERRORS as error:
+        if getattr(error, "errno", None) in OUT_OF_RESOURCES:
+            raise
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+        if reason.startswith("out of memory"):  # Pillow's codecs report it as an OSError
+            raise MemoryError(reason) from error
         raise NotJudged("unreadable", f"Cannot read the image: {reason}.") from error
 
 
-def to_grey(pixels: np.ndarray) -> np.ndarray:
-    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+def _in_memory(file: IO[bytes]) -> IO[bytes]:
+    """A whole copy, since decoders seek, and libtiff reads past any wrapper to the descriptor."""
+    if isinstance(file, io.TextIOBase):
+        raise NotJudged("unreadable", "The file is open as text: open it with 'rb'.")
+    if file.seekable():
+        file.seek(0)
+    copy = io.BytesIO()
+    while block := file.read(1 << 20):
+        copy.write(block)
+        check_bytes(copy.tell())
+    return copy
 
 
-def _decode(file: BinaryIO, page: int | None) -> Iterator[tuple[int, np.ndarray]]:
-    head = file.read(1024)
+def _decode(file: IO[bytes], page: int | None) -> Pages:
     check_bytes(file.seek(0, os.SEEK_END))
     file.seek(0)
-    if PDF_START.match(head):
-        yield from render_pages(file, page)
-    else:
-        with (
-            _open_heic(file)
-            if head[8:12] in HEIC_BRANDS
-            else Image.open(file, "r", FORMATS) as image
-        ):
-            yield from _frames(image, page)
-
-
-def _open_heic(file: BinaryIO) -> Image.Image:
+    head = file.read(HEAD)
+    if head[8:12] in HEIC_BRANDS:
+        for number in choose_pages(1, page):
+            yield number, upright(*_read_heic(file))
+        return
     try:
-        import pi_heif
+        # Further frames in other formats are previews and depth maps, not pages.
+        frames = tiff.page_frames(file) if _open(file).format == "TIFF" else [0]
+    except UnidentifiedImageError:
+        if b"%PDF" not in head:
+            raise
+        file.seek(head.index(b"%PDF"))
+        yield from _read_pdf(file.read(), page)
+    else:
+        for number in choose_pages(len(frames), page):
+            yield number, upright(*_read_frame(file, frames[number - 1]))
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    # Editors' XMP outgrows Pillow's limit for one chunk. Its limit for all of them still holds.
+    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+    return Image.open(file, formats=FORMATS)
+
+
+def _read_frame(file: IO[bytes], frame: int) -> tuple[np.ndarray, int, float]:
+    """It opens the image anew, so that Pillow's copy of a page is freed before the page is used."""
+    image = _open(file)
+    image.seek(frame)
+    return _read_image(image)
+
+
+def _one_page(image: Image.Image, page: int | None) -> Pages:
+    for number in choose_pages(1, page):
+        yield number, upright(*_read_image(image))
+
+
+def _read_image(image: Image.Image) -> tuple[np.ndarray, int, float]:
+    check_pixels(*image.size)
+    if isinstance(image, ImageFile.ImageFile) and image.tile and not _is_whole(image):
+        raise damaged("The image")
+    return stored_pixels(image)
+
+
+def _is_whole(image: ImageFile.ImageFile) -> bool:
+    """Whether the code of an image that is not yet decoded is free of silent damage."""
+    if image.fp is None:
+        raise NotJudged("unreadable", "The image's file was closed before it was read.")
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return tiff.strips_are_whole(image.fp, image.tag_v2)
+    if image.format in ("JPEG", "MPO"):
+        image.fp.seek(0)
+        return jpeg_is_whole(image.fp.read())
+    return True
+
+
+def _read_heic(file: IO[bytes]) -> tuple[np.ndarray, int, float]:
+    try:
+        import pillow_heif
     except ImportError as error:
         raise NotJudged("unreadable", needs_extra("A HEIC photo", "heic")) from error
-    pi_heif.register_heif_opener()
-    return Image.open(file, formats=["HEIF"])
+    try:
+        photo = pillow_heif.open_heif(file)
+        check_pixels(*photo.size)
+        return stored_pixels(photo.to_pillow())
+    except RuntimeError as error:  # libheif's decoders
+        raise damaged("The HEIC photo") from error
 
 
-def _frames(image: Image.Image, page: int | None) -> Iterator[tuple[int, np.ndarray]]:
-    # Further frames in other formats are previews and depth maps, not pages.
-    count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-    for number in choose_pages(count, page):
-        if count > 1:
-            image.seek(number - 1)
-        check_pixels(*image.size)
-        yield number, _upright(image)
+def _read_pdf(data: bytes, page: int | None) -> Pages:
+    try:
+        import pypdfium2  # noqa: F401
+    except ImportError as error:
+        raise NotJudged("unreadable", needs_extra("A PDF", "pdf")) from error
+    from sigtorch.imaging.pdf import render_pages
 
-
-def _upright(image: Image.Image) -> np.ndarray:
-    turn = image.getexif().get(ExifTags.Base.Orientation, 1)
-    across, down = map(float, image.info.get("dpi", (1, 1)))
-    if turn in (5, 6, 7, 8):
-        across, down = down, across
-    pixels = _eight_bit(image if turn == 1 else ImageOps.exif_transpose(image))
-    if min(across, down) > 1 and 1.1 < max(across, down) / min(across, down) < 5:  # a fax
-        stretch_x, stretch_y = max(1, down / across), max(1, across / down)
-        check_pixels(pixels.shape[1] * stretch_x, pixels.shape[0] * stretch_y)
-        pixels = cv2.resize(pixels, None, fx=stretch_x, fy=stretch_y)
-    return pixels
-
-
-def _eight_bit(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith(("I", "F")):
-        return _scale(np.asarray(image))
-    if image.has_transparency_data:
-        layer = image.convert("RGBA")
-        on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), layer)
-        pixels, alpha = np.asarray(on_white.convert("RGB")), np.asarray(layer.getchannel("A"))
-        white_ink = to_grey(pixels).min() > LIGHT and np.mean(alpha < 128) > 0.5
-        return 255 - alpha if white_ink else pixels
-    if image.mode == "1":
-        return np.asarray(image).view(np.uint8)  # Pillow keeps white as 255
-    return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
-
-
-def _scale(values: np.ndarray) -> np.ndarray:
-    """Any depth to 8 bits. The values show the depth, as scanners fill only some of 16 bits."""
-    if not np.isfinite(values).all():
-        raise NotJudged("unreadable", "The image holds values that are not numbers.")
-    low = min(float(values.min()), 0)
-    span = 2 ** max(1, math.ceil(math.log2(float(values.max()) - low + 1))) - 1
-    return np.rint((values.astype(np.float32) - low) * (255 / span)).astype(np.uint8)
-
-
-def _wrap(array: "np.ndarray | Tensor") -> Image.Image:
-    values = array if isinstance(array, np.ndarray) else array.numpy(force=True)
-    values = values[0] if values.ndim == 4 and len(values) == 1 else values
-    if values.ndim == 3 and values.shape[0] <= 4 < values.shape[2]:
-        values = values.transpose(1, 2, 0)
-    if values.ndim != 2 and not (values.ndim == 3 and values.shape[2] <= 4):
-        raise NotJudged("unreadable", f"An array of shape {tuple(array.shape)} is not one image.")
-    values = values[..., 0] if values.shape[2:] == (1,) else values
-    is_eight_bit = values.dtype == np.uint8 and values.max() > 1  # and not a 0/1 mask
-    return Image.fromarray(values if is_eight_bit else _scale(values))
+    return render_pages(data, page)

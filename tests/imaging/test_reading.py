@@ -147,7 +147,7 @@ def test_too_many_pages_or_bytes_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "data", "extra"),
-    [("pypdfium2", b"%PDF-1.7", "pdf"), ("pi_heif", b"\0\0\0\x18ftypheic", "heic")],
+    [("pypdfium2", b"%PDF-1.7", "pdf"), ("pillow_heif", b"\0\0\0\x18ftypheic", "heic")],
 )
 def test_a_missing_extra_names_its_install_command(monkeypatch, module, data, extra):
     monkeypatch.setitem(sys.modules, module, None)
