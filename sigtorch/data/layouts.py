@@ -33,7 +33,7 @@ def read_samples(data: str | Path, *, need_writers: bool = True) -> list[Sample]
 
 
 def iterate_samples(data: str | Path, *, need_writers: bool = True) -> Iterator[Sample]:
-    """The samples of a folder or a CSV, in a stable order."""
+    """The samples of a folder, a CSV or a workbook, in a stable order."""
     path = Path(data)
     if not path.exists():
         raise SigtorchError(f"{data} does not exist.")
