@@ -3,10 +3,13 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
@@ -18,7 +21,7 @@ from sigtorch.bulk.extractor import Extraction
 from sigtorch.console import track
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
-from sigtorch.files import as_cell, replacing
+from sigtorch.files import as_cell, check_output, csv_header, replacing
 from sigtorch.parallel import batched
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,9 @@ log = logging.getLogger(__name__)
 BATCH = 256
 BATCHES_A_ROW_GROUP = 64
 WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
+FEATURE_COLUMN = re.compile(
+    r"mask(_[01]{3}){3}|(eccentricity|skewness|kurtosis|orientation|level|rising)(_\d+_\d+)?"
+)
 
 
 def _version(path: object) -> tuple[int, int] | None:
@@ -43,15 +49,35 @@ def _part_name(job: Extraction, samples: list[Sample]) -> str:
     return hashlib.sha256(ascii((options, files)).encode()).hexdigest()[:32]
 
 
+def _holds_features(path: Path) -> bool:
+    """Whether a file has the columns that some run writes, and none that a user has added."""
+    if path.suffix.lower() == ".csv":
+        names = csv_header(path)
+    else:
+        with path.open("rb") as file:
+            names = pyarrow.parquet.read_schema(file).names
+    keys, features = names[:2], names[2:]
+    return (
+        keys == ["image", "status"]
+        and len(features) > 1
+        and all(map(FEATURE_COLUMN.fullmatch, features))
+    )
+
+
 def extract(
     job: Extraction,
     samples: Iterable[Sample],
     out: Path,
     engine: Callable[[Iterable[Task]], Iterator[Done]],
+    inputs: Sequence[str | Path] = (),
 ) -> Counter[str]:
-    """Write a row for each sample, in order, and count the statuses."""
+    """Write a row for each sample, in order, and count the statuses.
+
+    `out` may replace only an earlier table of features, and none of `inputs`.
+    """
     if out.suffix.lower() not in WRITERS:
         raise SigtorchError(f"The output must end in .parquet or .csv, unlike {out}.")
+    check_output(out, _holds_features, inputs)
     parts, names = out.with_name(f".{out.name}.parts"), []
 
     def unfinished() -> Iterator[Task]:
@@ -61,11 +87,19 @@ def extract(
                 yield name, batch
 
     for name, table in track(engine(unfinished()), f"Batches of {BATCH}"):
-        with replacing(parts / name) as draft, pa.ipc.new_file(str(draft), table.schema) as file:
+        with _writing(parts / name, pa.ipc.new_file, table.schema) as file:
             file.write_table(table)
+    check_output(out, _holds_features, inputs)  # a file may have appeared during a long run
     statuses = _join([parts / name for name in names], out)
     shutil.rmtree(parts)
     return statuses
+
+
+@contextmanager
+def _writing(path: Path, writer: Callable[..., Any], schema: pa.Schema) -> Iterator[Any]:
+    # Given a name, Arrow takes a colon for a URI's, and leaves the file open at its rename.
+    with replacing(path) as draft, draft.open("wb") as file, writer(file, schema) as tables:
+        yield tables
 
 
 def _read(part: Path) -> pa.Table:
@@ -75,7 +109,7 @@ def _read(part: Path) -> pa.Table:
 def _join(parts: list[Path], out: Path) -> Counter[str]:
     statuses: Counter[str] = Counter()
     schema, suffix = _read(parts[0]).drop_columns("message").schema, out.suffix.lower()
-    with replacing(out) as draft, WRITERS[suffix](str(draft), schema) as file:
+    with _writing(out, WRITERS[suffix], schema) as file:
         for group in batched(parts, BATCHES_A_ROW_GROUP):
             table = pa.concat_tables(map(_read, group))
             images = table["image"].to_pylist()
