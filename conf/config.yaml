@@ -9,6 +9,8 @@ device: auto # or cpu, cuda
 precision: 32-true # bf16-mixed trains the page networks twice as fast, where the hardware has it
 draws: 1 # random splits: the figures are their mean, and the first one's model is saved
 resume: null # the folder of an interrupted run with the same settings
+detector: null # a fine-tuned one to read the signatures with, in place of the shipped one
+separator: null
 references: 5 # genuine signatures enrolled for each test writer
 
 data:
@@ -16,6 +18,7 @@ data:
   validation: 0.25 # share of writers that set the thresholds
   test: 0.25 # share of writers that give the figures
   leave_collections_out: false # also make the thresholds hold on each collection, trained without it
+  training_only: [] # collections that teach the stroke model, but set no thresholds
   synthetic:
     writers: 32
     genuine: 20
@@ -28,6 +31,7 @@ identification:
 
 targets:
   skilled: 0.01
+  medium: 0.05
   random: 0.001
   genuine: 0.02
 

@@ -27,6 +27,7 @@ import psutil
 import torch
 import torchvision
 from baseline_extract import count_masks
+from sigtorch.gallery.enrolled import describe
 from skimage import measure, morphology
 
 import sigtorch
@@ -35,7 +36,6 @@ from sigtorch.data.samples import Sample
 from sigtorch.data.synthetic.writers import synthetic_writer
 from sigtorch.features.fused import count_windows
 from sigtorch.features.sets import Features
-from sigtorch.gallery.enrolled import describe
 from sigtorch.imaging.ink import darkness, find_ink, isolate
 from sigtorch.imaging.reading import read_pages
 from sigtorch.imaging.signature import Signature

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from hydra import compose, initialize_config_dir
+from sigtorch.training.recipes import fitted
 
 from sigtorch import load_model
 from sigtorch.console import print_table
@@ -21,7 +22,6 @@ from sigtorch.evaluation.figures import error_rates, figure_table, percent, writ
 from sigtorch.evaluation.protocol import Trials, run_identification, run_trials
 from sigtorch.models.file import save_model
 from sigtorch.training.fitting import Fit
-from sigtorch.training.recipes import fitted
 from sigtorch.training.run import load_data
 from sigtorch.training.settings import CONF
 

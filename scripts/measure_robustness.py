@@ -19,20 +19,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from sigtorch.data.synthetic.pages import INKS, STAMP_INKS, overprint
+from sigtorch.gallery.enrolled import Enrolled
+from sigtorch.gallery.judging import judge
+from sigtorch.training.separator import EVERY_NTH_WRITER
 
 from sigtorch import load_model
 from sigtorch.data.layouts import read_samples
 from sigtorch.data.synthetic import stationery
 from sigtorch.data.synthetic.alterations import bitonal, jpeg, thicken
-from sigtorch.data.synthetic.pages import INKS, STAMP_INKS, overprint
 from sigtorch.errors import NotJudged
 from sigtorch.evaluation.metrics import eer
-from sigtorch.gallery.enrolled import Enrolled
-from sigtorch.gallery.judging import judge
 from sigtorch.imaging.ink import darkness, resize
 from sigtorch.imaging.reading import read_pages, to_grey
 from sigtorch.parallel import ordered_map
-from sigtorch.training.separator import EVERY_NTH_WRITER
 
 WRITERS, QUESTIONED, REFERENCES = 24, 7, 5  # for each collection, writer and label
 NOT_JUDGED = -99

@@ -18,6 +18,7 @@ import numpy as np
 from sigtorch.data.layouts import read_samples
 
 TEST_EVERY = 4
+NAMESAKES = 5
 FOLDERS = {
     "cedar": "cedar",
     "bhsig260/Bengali": "bengali",
@@ -34,6 +35,20 @@ def in_order(paths):
     return sorted(paths, key=lambda path: [int(n) for n in re.findall(r"\d+", path.name)] or [0])
 
 
+def add_namesakes(files, parts):
+    """Nobody imitated anybody here, so others' writing of the same name stands for forgeries."""
+    groups = defaultdict(list)
+    for writer in files:
+        groups[parts[writer], writer.split("-")[1]].append(writer)
+    for group in groups.values():
+        for at, writer in enumerate(group):
+            others = (group[at + 1 :] + group[:at])[:NAMESAKES]
+            files[writer]["forged"] = [
+                files[other]["genuine"][(at + step) % len(files[other]["genuine"])]
+                for step, other in enumerate(others)
+            ]
+
+
 def link_collection(source, name, out):
     files = defaultdict(lambda: defaultdict(list))
     for sample in read_samples(source):
@@ -41,8 +56,11 @@ def link_collection(source, name, out):
     # In the cross-media set, the folder 003-01 is person 003 writing name 01.
     person = {writer: ("forged" in files[writer], writer.split("-")[0]) for writer in files}
     tested = sorted(set(person.values()))[TEST_EVERY - 1 :: TEST_EVERY]
+    parts = {writer: "test" if person[writer] in tested else "train" for writer in files}
+    if name == "crossmedia":
+        add_namesakes(files, parts)
     for writer, labels in files.items():
-        part = "test" if person[writer] in tested else "train"
+        part = parts[writer]
         for label, paths in labels.items():
             folder = out / part / name / f"{source.name.lower()}-{writer}" / label
             folder.mkdir(parents=True)

@@ -6,20 +6,28 @@ from typing import TYPE_CHECKING
 from sigtorch.errors import SigtorchError
 
 if TYPE_CHECKING:
-    from sigtorch.gallery.api import compare, locate
+    from sigtorch.api import compare, embed, evaluate, locate
     from sigtorch.gallery.gallery import Gallery
-    from sigtorch.gallery.results import Verdict
     from sigtorch.models.file import load_model
+    from sigtorch.verification.results import Verdict
 
-__all__ = ["Gallery", "SigtorchError", "Verdict", "compare", "load_model", "locate"]
-__version__ = "0.1.0"
+__all__ = [
+    "Gallery",
+    "SigtorchError",
+    "Verdict",
+    "compare",
+    "embed",
+    "evaluate",
+    "load_model",
+    "locate",
+]
+__version__ = "0.2.0.dev0"
 
 _HOMES = {
+    **dict.fromkeys(("compare", "embed", "evaluate", "locate"), "api"),
     "Gallery": "gallery.gallery",
-    "Verdict": "gallery.results",
-    "compare": "gallery.api",
+    "Verdict": "verification.results",
     "load_model": "models.file",
-    "locate": "gallery.api",
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Status = Literal["ok", "unreadable", "unsigned", "poor_quality", "unknown_writer"]
+Status = Literal["ok", "unreadable", "unsigned", "poor_quality", "unknown_writer", "mismatch"]
 
 
 class SigtorchError(Exception):
@@ -19,6 +19,10 @@ class NotJudged(SigtorchError):
 
     def __str__(self) -> str:
         return self.message
+
+    def bare(self) -> "NotJudged":
+        """A copy that can be kept, as it has no traceback to hold a page's pixels."""
+        return NotJudged(self.status, self.message)
 
 
 def needs_extra(what: str, extra: str) -> str:

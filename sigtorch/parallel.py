@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -32,6 +33,7 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 def _leave_with_parent() -> None:
     """A pool's workers would otherwise wait for ever once their parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -50,10 +52,13 @@ def ordered_map(
 ) -> Iterator[Result]:
     """Like `map`, on threads unless given an executor, and never far ahead of the reader."""
     pending: deque[Future[Result]] = deque()
-    with executor or ThreadPoolExecutor(CORES) as pool:
+    pool = executor or ThreadPoolExecutor(CORES)
+    try:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > 4 * CORES:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

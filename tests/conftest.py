@@ -46,6 +46,13 @@ def enrolled(tmp_path_factory, signed):
 
 
 @pytest.fixture(scope="session")
+def signature_in():
+    from sigtorch.detection.finder import shipped_finder
+
+    return shipped_finder("cpu").likeliest
+
+
+@pytest.fixture(scope="session")
 def real():
     folder = ROOT.parent / "shared" / "signatures"
     if not folder.is_dir():

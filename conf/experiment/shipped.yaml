@@ -3,6 +3,8 @@ defaults:
   - override /model: stroke
 
 data:
-  validation: 0.2
-  test: 0 # scripts/cross_validate.py gives the figures
+  root: ${data.folder}/train
+  folder: ??? # made by scripts/split_signatures.py
+  test: 0 # its test folder gives the figures
   leave_collections_out: true
+  training_only: [crossmedia]

@@ -40,7 +40,7 @@ def best_device(name: str) -> str:
     """Only a machine with NVIDIA's driver is worth the seconds that importing torch takes."""
     if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")):
         return "cpu"
-    from sigtorch.models.file import choose_device
+    from sigtorch.weights import choose_device
 
     return choose_device(name).type
 
@@ -63,15 +63,16 @@ def cropped_ink(sample: Sample) -> np.ndarray:
 
 def _cleaner(job: Extraction) -> Callable[[Sample], np.ndarray]:
     """What finds the signature on a page, and gives its darkness map."""
-    if not job.model:
-        return lambda sample: Preprocessing()(sample.signatures()[0])
+    from sigtorch.detection.finder import shipped_finder  # bulk mask counts start without torch
     from sigtorch.models.file import load_model
     from sigtorch.models.paper import PaperModel
 
-    model = load_model(job.model)
-    if not isinstance(model, PaperModel):
-        raise SigtorchError("Only an mlp or rules3ext model has preprocessing to apply.")
-    return lambda sample: model.preprocess(sample.signatures()[0])
+    finder, preprocess = shipped_finder(job.device), Preprocessing()
+    if job.model:
+        if not isinstance(model := load_model(job.model), PaperModel):
+            raise SigtorchError("Only an mlp or rules3ext model has preprocessing to apply.")
+        preprocess = model.preprocess
+    return lambda sample: preprocess(finder.likeliest(sample.source, sample.page, sample.zone))
 
 
 class Extractor:

@@ -1,33 +1,31 @@
-"""The commands that enrol and judge signatures."""
+"""The commands that find and judge signatures."""
 
-import json
-import logging
-from collections import defaultdict
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from sigtorch.cli.options import (
     AsJson,
+    Detector,
     Device,
     From,
     GalleryPath,
     Images,
+    Level,
     ModelPath,
     Page,
     Report,
-    UnusedModel,
+    Separator,
     Writer,
     Zone,
     gather,
 )
 from sigtorch.cli.printing import show
-from sigtorch.console import print_table, printable, track
-from sigtorch.errors import SigtorchError, needs_extra
+from sigtorch.console import track
+from sigtorch.errors import SigtorchError
 from sigtorch.files import check_report
 from sigtorch.parallel import ordered_map
-
-log = logging.getLogger(__name__)
+from sigtorch.verification.networks import Networks
 
 VERDICT = ("writer", "decision", "similarity", "score", "flags")
 MOST_IN_REPORT = 200
@@ -38,7 +36,10 @@ def compare(
     references: Annotated[list[str], Argument(help="Known genuine signatures.")],
     page: Page = None,
     zone: Zone = None,
+    strictness: Level = "high",
     model: ModelPath = None,
+    detector: Detector = None,
+    separator: Separator = None,
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:
@@ -47,56 +48,19 @@ def compare(
     Example: sigtorch compare cheque.tif card-1.png card-2.png --report check.html
     """
     check_report(report)
-    from sigtorch.gallery import api
-    from sigtorch.imaging.boxes import parse_zone
+    import sigtorch
 
-    verdict = api.compare(
-        questioned, references, model=model, page=page, zone=parse_zone(zone), report=report
+    weights = {"model": model, "detector": detector, "separator": separator}
+    verdict = sigtorch.compare(
+        questioned,
+        references,
+        page=page,
+        zone=zone,
+        strictness=strictness,
+        report=report,
+        **weights,
     )
     raise Exit(show([verdict], 1, VERDICT, as_json))
-
-
-def enroll(
-    path: GalleryPath,
-    writer: Writer = None,
-    images: Images = None,
-    data: From = None,
-    page: Page = None,
-    zone: Zone = None,
-    model: ModelPath = None,
-    device: Device = "cpu",
-    report: Report = None,
-    as_json: AsJson = False,
-) -> None:
-    """Add reference signatures to a gallery, creating it if need be.
-
-    Example: sigtorch enroll bank.db alice card-1.png card-2.png
-    """
-    check_report(report)
-    samples = gather(images, page, zone, data, writer, need_writers=True)
-    from sigtorch import Gallery, load_model
-
-    gallery, rows = Gallery(path, load_model(model, device)), defaultdict(list)
-    for row, sample in enumerate(samples):
-        rows[str(sample.writer)].append(row)
-    enrolled = ordered_map(
-        lambda name: gallery.enroll_samples(name, [samples[r] for r in rows[name]]), rows
-    )
-    by_row: dict[int, Any] = {}
-    for results, own_rows in zip(track(enrolled, "Writers", len(rows)), rows.values(), strict=True):
-        by_row.update(zip(own_rows, results, strict=True))
-    results = [by_row[row] for row in range(len(samples))]
-    for warning in (warning for result in results for warning in result.warnings):
-        log.warning("Warning: %s", warning)
-    status = show(results, len(results), ("writer", "added", "references"), as_json)
-    if report:
-        from sigtorch.gallery.evidence import enrolment_page, write_page
-
-        names = dict.fromkeys(str(result.writer) for result in results if result.references)
-        write_page(
-            enrolment_page({name: gallery.store.references(name)[0] for name in names}), report
-        )
-    raise Exit(status)
 
 
 def verify(
@@ -106,7 +70,10 @@ def verify(
     data: From = None,
     page: Page = None,
     zone: Zone = None,
+    strictness: Level = "high",
     model: ModelPath = None,
+    detector: Detector = None,
+    separator: Separator = None,
     device: Device = "cpu",
     report: Report = None,
     as_json: AsJson = False,
@@ -116,20 +83,20 @@ def verify(
     Example: sigtorch verify bank.db alice cheque.tif --zone 1100,560,420,180
     """
     check_report(report)
-    samples = gather(images, page, zone, data, writer, need_writers=True)
-    from sigtorch.gallery.batch import Batch
-
-    if not report:
-        raise Exit(show(Batch(path, model, device).run(samples), len(samples), VERDICT, as_json))
-    if len(samples) > MOST_IN_REPORT:
+    samples = gather(images, page, zone, data, writer, True, strictness)
+    if report and len(samples) > MOST_IN_REPORT:
         raise SigtorchError(f"A report holds at most {MOST_IN_REPORT} images, not {len(samples)}.")
-    from sigtorch import Gallery, load_model
-    from sigtorch.gallery.evidence import evidence_page, write_page
+    from sigtorch.gallery.batch import Batch
+    from sigtorch.verification.reports import evidence_page, write_page
+    from sigtorch.verification.results import Verdict
 
-    gallery = Gallery(path, load_model(model, device))
-    cases = list(map(gallery.with_references, ordered_map(gallery.verify_sample, samples)))
-    status = show([case.verdict for case in cases], len(cases), VERDICT, as_json)
-    write_page(evidence_page(gallery.model, cases), report)
+    cases = Batch(path, Networks(model, detector, separator, device), evidence=bool(report)).run(
+        samples
+    )
+    kept = list(track(cases, "Working", len(samples))) if report else []
+    status = show(map(Verdict.of, kept or cases), len(samples), VERDICT, as_json)
+    if report:
+        write_page(evidence_page(kept), report)
     raise Exit(status)
 
 
@@ -139,7 +106,10 @@ def identify(
     data: From = None,
     page: Page = None,
     zone: Zone = None,
+    strictness: Level = "high",
     model: ModelPath = None,
+    detector: Detector = None,
+    separator: Separator = None,
     device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
@@ -147,11 +117,12 @@ def identify(
 
     Example: sigtorch identify bank.db letter.pdf
     """
-    samples = gather(images, page, zone, data)
+    samples = gather(images, page, zone, data, strictness=strictness)
     from sigtorch.gallery.batch import Batch
+    from sigtorch.verification.results import Verdict
 
-    results = Batch(path, model, device, identifying=True).run(samples)
-    raise Exit(show(results, len(samples), (*VERDICT, "candidates"), as_json))
+    cases = Batch(path, Networks(model, detector, separator, device), identifying=True).run(samples)
+    raise Exit(show(map(Verdict.of, cases), len(samples), (*VERDICT, "candidates"), as_json))
 
 
 def locate(
@@ -159,6 +130,9 @@ def locate(
     data: From = None,
     page: Page = None,
     zone: Zone = None,
+    detector: Detector = None,
+    separator: Separator = None,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """Find the signatures on each page, as x,y,width,height.
@@ -166,71 +140,11 @@ def locate(
     Example: sigtorch locate contract.pdf
     """
     samples = gather(images, page, zone, data)
-    from sigtorch.gallery.judging import locate_sample
+    from sigtorch.verification.results import Location
 
-    raise Exit(show(ordered_map(locate_sample, samples), len(samples), ("boxes", "pages"), as_json))
-
-
-def writers(path: GalleryPath, model: UnusedModel = None, as_json: AsJson = False) -> None:
-    """List a gallery's writers.
-
-    Example: sigtorch writers bank.db
-    """
-    from sigtorch.gallery.store import Store
-
-    counts = Store(path).writers()
-    if not as_json:
-        print_table(("writer", "references"), counts.items())
-    for writer, references in counts.items() if as_json else ():
-        print(json.dumps({"writer": writer, "references": references}))
+    finder = Networks(None, detector, separator, device).finder()
+    found = ordered_map(lambda sample: Location.of(sample, finder), samples)
+    raise Exit(show(found, len(samples), ("boxes", "pages", "confidence"), as_json))
 
 
-def remove(
-    path: GalleryPath,
-    writer: Annotated[str, Argument(help="The writer's id.")],
-    model: UnusedModel = None,
-    as_json: AsJson = False,
-) -> None:
-    """Erase a writer and their signatures from a gallery.
-
-    Example: sigtorch remove bank.db alice
-    """
-    from sigtorch.gallery.store import Store, writer_id
-
-    Store(path).remove(writer_id(writer))
-    print(
-        json.dumps({"writer": writer, "status": "ok"})
-        if as_json
-        else f"Removed {printable(writer)}."
-    )
-
-
-def serve(
-    path: GalleryPath,
-    host: Annotated[str, Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=1, max=65535)] = 8000,
-    token: Annotated[
-        str | None, Option(envvar="SIGTORCH_TOKEN", help="Clients send it as a bearer token.")
-    ] = None,
-    new: Annotated[
-        bool, Option("--new", help="Allow a gallery that the first enrolment will create.")
-    ] = False,
-    model: ModelPath = None,
-    device: Device = "cpu",
-) -> None:
-    """Serve the review page and the HTTP API.
-
-    Example: sigtorch serve bank.db
-    """
-    try:
-        from sigtorch.web.server import run
-    except ImportError as error:
-        raise SigtorchError(needs_extra("The service", "serve")) from error
-    if not (new or path.exists()):
-        raise SigtorchError(f"There is no gallery at {path}: check the path, or add --new.")
-    from sigtorch import Gallery, load_model
-
-    run(Gallery(path, load_model(model, device)), host, port, token)
-
-
-COMMANDS = (compare, enroll, verify, identify, locate, writers, remove, serve)
+COMMANDS = (compare, verify, identify, locate)

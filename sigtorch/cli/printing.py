@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sigtorch.console import print_table, track
 
 if TYPE_CHECKING:
-    from sigtorch.gallery.results import Result
+    from sigtorch.verification.results import Result
 
 
 def _cell(value: Any) -> Any:

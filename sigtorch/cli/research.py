@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 
 from typer import Exit, Option
 
-from sigtorch.cli.options import AsJson, Data, Device, ModelPath
+from sigtorch.cli.options import AsJson, Data, Detector, Device, ModelPath, Separator
 from sigtorch.console import print_table, printable
 from sigtorch.errors import SigtorchError
+from sigtorch.verification.networks import Networks
 
 Seed = Annotated[int, Option(min=0, help="Seeds the draws of references.")]
 Draws = Annotated[int, Option(min=1, help="Draws of references for each writer and count.")]
@@ -45,8 +46,6 @@ def extract(
     from sigtorch.bulk.extractor import ALL, Extraction, best_device
     from sigtorch.data.layouts import iterate_samples
 
-    if out.resolve() == Path(data).resolve():
-        raise SigtorchError("The output would overwrite the list of images: choose another --out.")
     if address and engine != "ray":
         raise SigtorchError("--address needs --engine ray.")
     sets = ALL if features == "all" else tuple(dict.fromkeys(features.split(",")))
@@ -55,7 +54,7 @@ def extract(
     run = functools.partial(engines.run_locally, job)
     if engine == "ray":
         run = functools.partial(engines.run_on_ray, job, address=address, device=device)
-    statuses = output.extract(job, iterate_samples(data, need_writers=False), out, run)
+    statuses = output.extract(job, iterate_samples(data, need_writers=False), out, run, [data])
     print_table(("status", "images"), statuses.items(), f"Wrote {printable(out)}")
     raise Exit(0 if set(statuses) == {"ok"} else 2)
 
@@ -71,36 +70,58 @@ def evaluate(
     ] = [1, 3, 5, 10],  # noqa: B006
     draws: Draws = 10,
     seed: Seed = 0,
+    first: Annotated[
+        bool, Option("--first", help="Enrol each writer's first files, as from one card.")
+    ] = False,
+    detection: Annotated[
+        bool, Option("--detection", help="Measure only how well the rows' boxes are found.")
+    ] = False,
+    detector: Detector = None,
+    separator: Separator = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """Measure a model's error rates on labelled signatures.
+    """Measure a model's error rates on labelled signatures, or the finding of boxed ones.
 
     Example: sigtorch evaluate signatures/ --out results
     """
-    from sigtorch.data.layouts import read_samples
+    from sigtorch.data.boxed import lists_only_boxes
 
-    samples = read_samples(data)
-    from sigtorch import load_model
-    from sigtorch.evaluation import report
-    from sigtorch.evaluation.collection import load_collection
+    if detection or lists_only_boxes(data):
+        return _evaluate_detection(data, Networks(None, detector, separator, device), out, as_json)
+    import sigtorch
     from sigtorch.evaluation.figures import figure_table
+    from sigtorch.evaluation.report import footnote
 
-    chosen, folder = (
-        load_model(model, device),
-        out or Path(f"outputs/evaluate-{datetime.now():%Y%m%d-%H%M%S}"),
-    )
-    collection = load_collection(chosen, samples)
-    summary = report.evaluate(
-        chosen, collection, data, sorted(set(references)), draws, seed, folder
+    folder = out or Path(f"outputs/evaluate-{datetime.now():%Y%m%d-%H%M%S}")
+    summary = sigtorch.evaluate(
+        data,
+        model,
+        references=references,
+        draws=draws,
+        seed=seed,
+        first=first,
+        out=folder,
+        device=device,
+        detector=detector,
+        separator=separator,
     )
     if as_json:
-        print(json.dumps(summary))
-    else:
-        note = (
-            f"{report.footnote(summary)}\nThe report and the raw scores are in {printable(folder)}"
-        )
-        print_table(*figure_table(summary["verification"]), note)
+        return print(json.dumps(summary))
+    note = f"{footnote(summary)}\nThe report and the raw scores are in {printable(folder)}"
+    return print_table(*figure_table(summary["verification"]), note)
+
+
+def _evaluate_detection(data: str, networks: Networks, out: Path | None, as_json: bool) -> None:
+    from sigtorch.evaluation.figures import percent
+    from sigtorch.evaluation.report import evaluate_detection
+
+    summary = evaluate_detection(networks.finder(), data, out)
+    if as_json:
+        return print(json.dumps(summary))
+    rows = [(name.replace("_", " "), percent(rate)) for name, rate in summary["detection"].items()]
+    note = f"{summary['boxes']} boxes on {summary['pages']} pages, matched at an IoU of 0.5."
+    return print_table(("detection", "rate"), rows, note)
 
 
 def calibrate(
@@ -108,7 +129,7 @@ def calibrate(
     out: Annotated[Path, Option(help="The model file to write.")],
     model: ModelPath = None,
     skilled: Annotated[
-        float, Option(help="The share of skilled forgeries that may be accepted.")
+        float, Option(help="The share of skilled forgeries that `high` may accept.")
     ] = 0.01,
     random: Annotated[
         float, Option(help="The share of other people's signatures that may be accepted.")
@@ -118,6 +139,8 @@ def calibrate(
     ] = 0.02,
     draws: Draws = 10,
     seed: Seed = 0,
+    detector: Detector = None,
+    separator: Separator = None,
     device: Device = "auto",
 ) -> None:
     """Refit a model's thresholds to your own signatures and targets.
@@ -134,14 +157,21 @@ def calibrate(
 
     check_replaceable(out)
     chosen = load_model(model, device)
-    chosen.calibration = refit(chosen, load_collection(chosen, samples), targets, draws, seed)
+    verifier = Networks(chosen, detector, separator).verifier()
+    chosen.calibration = fitted = refit(
+        verifier, load_collection(verifier, samples), targets, draws, seed
+    )
     save_model(chosen, out)
     rows = [
-        (n, f"{t.reject:.3f}", f"{t.accept:.3f}")
-        for n, t in chosen.calibration.by_references.items()
+        (
+            count,
+            f"{high.reject:.3f}",
+            *(f"{fitted.at(count, level).accept:.3f}" for level in fitted.levels),
+        )
+        for count, high in fitted.levels["high"].items()
     ]
-    note = f"Fitted to {chosen.calibration.source}. Wrote {printable(out)}"
-    print_table(("references", "review from", "accept from"), rows, note)
+    header = ("references", "review from", *(f"accept at {level}" for level in fitted.levels))
+    print_table(header, rows, f"Fitted to {fitted.source}. Wrote {printable(out)}")
 
 
 def train() -> None:

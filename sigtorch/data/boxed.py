@@ -34,3 +34,9 @@ def read_boxed(table: str | Path) -> list[BoxedPage]:
     if not any(row.zone for rows in pages.values() for row in rows):
         raise SigtorchError(f"{table} has no boxes: add the columns x, y, width and height.")
     return [BoxedPage(rows) for rows in pages.values()]
+
+
+def lists_only_boxes(data: str | Path) -> bool:
+    """Whether a spreadsheet has boxes, but lacks the writers that a test of verdicts needs."""
+    rows = read_samples(data, need_writers=False) if Path(data).is_file() else []
+    return any(row.zone for row in rows) and not all(row.writer for row in rows)

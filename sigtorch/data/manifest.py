@@ -11,9 +11,10 @@ from sigtorch.data.samples import Sample
 from sigtorch.data.tables import Table, read_table
 from sigtorch.errors import SigtorchError
 from sigtorch.imaging.boxes import Zone, parse_zone
+from sigtorch.strictness import parse_strictness
 
 SIDES = ("x", "y", "width", "height")
-FIELDS = ("image", "writer", "page", "zone", *SIDES)
+FIELDS = ("image", "writer", "page", "zone", *SIDES, "strictness")
 
 ROUNDED = re.compile(r"\d([.,]\d+E\+?|E\+)\d+", re.I)  # 1.23457E+11
 ERROR_VALUE = re.compile(r"#(\D+[!?]|\w+/0!|\D/\D|NV|#+)|Err:\d{3}")  # #REF!, #N/A, #NV, ####
@@ -110,6 +111,7 @@ def _sample(row: list[str], columns: Columns, manifest: Path, need_writers: bool
         _zone(cells),
         manifest.stem,
         {header: row[at] for header, at in columns.extra.items()},
+        parse_strictness(cells["strictness"]) if cells["strictness"] else None,
     )
 
 

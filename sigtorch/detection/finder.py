@@ -1,5 +1,7 @@
 """From a file to every signature in it. Training, evaluation and use all read through here."""
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +14,7 @@ from sigtorch.detection.straightening import straightening
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import Box, Frame, Zone, frame_of, grow, share_within, size_of, window
 from sigtorch.imaging.reading import Source, read_pages, to_grey
-from sigtorch.imaging.signature import PackedSignature, Signature
+from sigtorch.imaging.signature import Signature
 from sigtorch.weights import PathLike
 
 IN_ZONE, STRAYED_IN = 0.55, 0.15  # shares of a signature's box that lie in a zone
@@ -30,16 +32,8 @@ class Detection:
     box: Box
     confidence: float
     is_sure: bool  # if not, it counts as a signature only where it matches a writer's
-    ink: Signature | PackedSignature | None = None  # None if too little could be cut out
+    ink: Signature | None = None  # None if too little could be cut out
     flaw: str | None = None  # why it is too poor to be rejected or enrolled
-
-    @property
-    def signature(self) -> Signature:
-        assert self.ink
-        return self.ink.unpacked() if isinstance(self.ink, PackedSignature) else self.ink
-
-    def packed(self) -> "Detection":
-        return replace(self, ink=self.ink.packed()) if isinstance(self.ink, Signature) else self
 
 
 class Finder:
@@ -63,6 +57,16 @@ class Finder:
             for number, pixels in read_pages(source, page)
             for detection in self.on_page(pixels, number, zone)
         ]
+
+    def likeliest(
+        self, source: Source, page: int | None = None, zone: Zone | None = None
+    ) -> Signature:
+        """The surest whole signature in a file. It raises NotJudged if there is none."""
+        found = self.find(source, page, zone)
+        whole = [(d.confidence, d.ink) for d in found if d.is_sure and d.ink and not d.flaw]
+        if not whole:
+            raise why_none_is_whole(found)
+        return max(whole, key=lambda pair: pair[0])[1]
 
     def on_page(
         self, pixels: np.ndarray, number: int = 1, zone: Zone | None = None
@@ -108,11 +112,11 @@ class Finder:
         return replace(found, box=signature.box, ink=signature, flaw=flaw)
 
 
-def whole_signatures(detections: list[Detection]) -> list[Detection]:
-    """Those that are surely signatures, and have no flaw. It raises NotJudged if there is none."""
-    sure = [detection for detection in detections if detection.is_sure]
-    if not sure:
-        raise NotJudged("unsigned", UNSIGNED)
-    if whole := [detection for detection in sure if not detection.flaw]:
-        return whole
-    raise NotJudged("poor_quality", str(sure[0].flaw))
+def why_none_is_whole(detections: Sequence[Detection]) -> NotJudged:
+    flaws = [detection.flaw for detection in detections if detection.is_sure and detection.flaw]
+    return NotJudged("poor_quality", flaws[0]) if flaws else NotJudged("unsigned", UNSIGNED)
+
+
+@functools.cache
+def shipped_finder(device: str) -> Finder:
+    return Finder(device=device)

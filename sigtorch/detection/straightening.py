@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from sigtorch.imaging.boxes import Box, grow, frame_of, size_of, window
+from sigtorch.imaging.boxes import Box, frame_of, grow, size_of, window
 from sigtorch.imaging.ink import darkness, find_ink, resize
 
 SIZE = 420  # the page is judged with the area of a square of this side

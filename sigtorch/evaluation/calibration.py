@@ -7,42 +7,41 @@ import numpy as np
 
 from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.collection import Collection
-from sigtorch.evaluation.metrics import equal_error, resample_writers
-from sigtorch.evaluation.protocol import GENUINE, RANDOM, SKILLED, STRANGERS, Trials, run_trials
-from sigtorch.models.base import Model
-from sigtorch.models.thresholds import Calibration, Targets, Thresholds
+from sigtorch.evaluation.metrics import equal_error
+from sigtorch.evaluation.protocol import GENUINE, RANDOM, SKILLED, STRANGERS, Protocol
+from sigtorch.evaluation.tails import tail_length, threshold_at, threshold_in_each
+from sigtorch.evaluation.trials import Trials, run_trials
+from sigtorch.models.thresholds import UNCALIBRATED, Calibration, Targets, Thresholds
+from sigtorch.strictness import LEVELS, Strictness
+from sigtorch.verification.verifier import Verifier
 
 CALIBRATED_COUNTS = (1, 2, 3, 5, 10, 15)
-CONFIDENCE = 0.8  # that a rate holds on another set of writers like these
-FEWEST_IN_TAIL = 5
-NARROWEST_BAND = 1.0  # between reject and accept, in standard deviations of genuine scores
+IN_ANY_ONE = 2  # one collection may have this many times a false-accept target, if the mean holds
+STRANGERS_AS_TRIES = 0.05  # the share of co-signers who may be taken for a try at a signature
+HONEST_MISMATCHES = 0.005  # the share of genuine signatures that enrolment may refuse
+NARROWEST_BAND = 0.25  # between reject and accept, in standard deviations of genuine scores
 FEWEST_WRITERS = 5
 
-
-def tail_length(scores: np.ndarray, share: float = 0.03) -> float:
-    """The scale of an exponential fitted to the highest scores."""
-    top = np.sort(scores)[-max(FEWEST_IN_TAIL, round(share * len(scores))) - 1 :]
-    return float(np.mean(top[1:] - top[0]))
+Levels = dict[Strictness, Thresholds]
 
 
-def passed_by(scores: np.ndarray, rate: float) -> float:
-    """The threshold that this share of scores pass, extrapolated where too few show it."""
-    shown = min(max(rate, FEWEST_IN_TAIL / len(scores)), 0.5)
-    threshold = np.quantile(scores, 1 - shown, method="higher")
-    return float(np.nextafter(threshold, np.inf) + tail_length(scores) * math.log(shown / rate))
+def _columns(trials: Trials, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    names = (trials.writer, trials.collection)
+    return scores, *(np.unique(texts.astype(str), return_inverse=True)[1] for texts in names)  # type: ignore[return-value]
 
 
-def _safe(trials: Trials, kind: str, rate: float, sign: int = 1) -> float:
-    """A threshold that keeps to the rate in every collection, allowing for the luck of writers."""
-    bounds = []
-    of_kind = trials.where(trials.kind == kind)
-    for collection in np.unique(of_kind.collection):
-        part = of_kind.where(of_kind.collection == collection)
-        draws = [
-            passed_by(sign * part.score[rows], rate) for rows in resample_writers(part.writer, 60)
-        ]
-        bounds.append(np.quantile(draws, CONFIDENCE))
-    return sign * float(max(bounds))
+def _keeping_out(trials: Trials, scores: np.ndarray, rate: float) -> float:
+    columns = _columns(trials, scores)
+    return max(
+        threshold_at(rate, *columns), threshold_in_each(min(IN_ANY_ONE * rate, 0.5), *columns)
+    )
+
+
+def _letting_in(genuine: Trials, scores: np.ndarray, rate: float) -> float:
+    """It holds for references from one sitting too."""
+    is_first = np.array([draw.is_first for draw in genuine.draw])
+    parts = (is_first == value for value in np.unique(is_first))
+    return -max(_keeping_out(genuine.where(own), -scores[own], rate) for own in parts)
 
 
 def _likelihood_line(genuine: np.ndarray, impostor: np.ndarray) -> tuple[float, float]:
@@ -60,64 +59,105 @@ def _likelihood_line(genuine: np.ndarray, impostor: np.ndarray) -> tuple[float, 
     return float(line[0]), float(line[1])
 
 
-def _thresholds(trials: Trials, targets: Targets, floor: float) -> Thresholds:
+def _against_forgers(trials: Trials) -> dict[str, float]:
+    """The statistics that need the best impostors."""
     genuine, impostor = trials.scores(GENUINE), trials.scores(trials.hardest)
-    accept = stranger = _safe(trials, RANDOM, targets.random)
-    accept = max(
-        accept, _safe(trials, SKILLED, targets.skilled) if SKILLED in trials.kind else floor
-    )
-    band = NARROWEST_BAND * max(float(genuine.std()), 1e-6)
-    return Thresholds(
-        accept,
-        min(_safe(trials, GENUINE, targets.genuine, sign=-1), accept - band),
-        equal_error(genuine, impostor)[1],
-        stranger,
-        tail_length(impostor),
-        tail_length(trials.scores(RANDOM)),
-        *_likelihood_line(genuine, impostor),
-    )
+    scale, shift = _likelihood_line(genuine, impostor)
+    # No ratio can be shown to be larger than the number of signatures that could have belied it.
+    fewest = min(len(set(trials.of_kind(kind).row)) for kind in (GENUINE, trials.hardest))
+    statistics = {"equal_error": equal_error(genuine, impostor)[1], "llr_scale": scale}
+    return statistics | {"llr_shift": shift, "lr_bound": round(math.log10(fewest), 1)}
+
+
+def _levels_of(earlier: Calibration, count: int) -> Levels:
+    """A format 1 model lacks two levels, but its tails and its strangers' threshold imply them."""
+    if len(earlier.levels) == len(LEVELS):
+        return {level: earlier.at(count, level) for level in LEVELS}
+    high, targets = earlier.at(count), earlier.targets
+    medium = high.accept - high.accept_tail * math.log(max(targets.medium / targets.skilled, 1))
+    accepts = (high.accept, max(medium, high.stranger), high.stranger)
+    band = (high.accept - high.reject) / 4
+    return {
+        level: replace(high, accept=accept, reject=min(high.reject, accept - band))
+        for level, accept in zip(LEVELS, accepts, strict=True)
+    }
+
+
+def _thresholds(trials: Trials, targets: Targets, earlier: Levels | None) -> Levels:
+    genuine, skilled, random = map(trials.of_kind, (GENUINE, SKILLED, RANDOM))
+    low = _keeping_out(random, random.score, targets.random), tail_length(random.score)
+    accepts, statistics = dict.fromkeys(LEVELS, low), _against_forgers(trials)
+    rates: dict[Strictness, float] = {"high": targets.skilled, "medium": targets.medium}
+    for level, rate in rates.items():
+        if len(skilled.score):
+            accept, tail = _keeping_out(skilled, skilled.score, rate), tail_length(skilled.score)
+        elif earlier:  # what is known of forgers stays
+            accept, tail = earlier[level].accept, earlier[level].accept_tail
+            statistics = {name: getattr(earlier[level], name) for name in statistics}
+        else:
+            accept, tail = low
+        accepts[level] = max(accept, low[0]), tail
+    stranger = _keeping_out(random, random.attempt, targets.random)
+    statistics |= {
+        "attempt": threshold_at(STRANGERS_AS_TRIES, *_columns(random, random.attempt)),
+        "mismatch": min(_letting_in(genuine, genuine.attempt, HONEST_MISMATCHES), stranger),
+        "stranger": stranger,
+        "stranger_tail": tail_length(random.attempt),
+    }
+    reject = _letting_in(genuine, genuine.score, targets.genuine)
+    band = NARROWEST_BAND * max(float(genuine.score.std()), 1e-6)
+    return {
+        level: Thresholds(accept, min(reject, accept - band), accept_tail=tail, **statistics)
+        for level, (accept, tail) in accepts.items()
+    }
 
 
 def calibrate(
-    trials: Trials, targets: Targets, source: str, earlier: Calibration | None = None
+    trials: Trials, targets: Targets, source: str, earlier: Calibration = UNCALIBRATED
 ) -> Calibration:
-    """Thresholds for each number of references in the trials.
+    """Thresholds for each level, and for each number of references in the trials.
 
-    Without forgeries, `accept` never drops below the earlier calibration's.
+    Without forgeries, `high` and `medium` never drop below the earlier calibration's. That keeps
+    their false accepts down only if the model scores as it did then.
     """
-    table = {
-        count: _thresholds(
-            trials.at(count), targets, earlier.at(count).accept if earlier else -np.inf
-        )
+    trials, known = trials.judged(), earlier is not UNCALIBRATED
+    targets = replace(targets, medium=max(targets.medium, targets.skilled))
+    rows = {
+        count: _thresholds(trials.at(count), targets, _levels_of(earlier, count) if known else None)
         for count in trials.counts
     }
-    if earlier:
-        # Scores rise with more references, so counts that the data lacks keep a strict threshold.
-        last = max(table)
-        extra = max(0, table[last].accept - earlier.at(last).accept)
-        for count, kept in earlier.by_references.items():
-            if count > last:
-                table[count] = replace(kept, accept=kept.accept + extra)
+    # Counts that the data lacks keep their thresholds, raised as much as the last one's were.
+    last = max(rows)
+    for count in (count for count in earlier.levels["high"] if count > last):
+        before = _levels_of(earlier, last)
+        rows[count] = {
+            level: replace(
+                kept, accept=kept.accept + max(0, rows[last][level].accept - before[level].accept)
+            )
+            for level, kept in _levels_of(earlier, count).items()
+        }
     if SKILLED not in trials.kind:
         source += ", without skilled forgeries"
-        targets = replace(targets, skilled=earlier.targets.skilled) if earlier else targets
-    return Calibration(table, targets, source)
+        targets = replace(earlier.targets, random=targets.random, genuine=targets.genuine)
+    levels = {level: {count: row[level] for count, row in rows.items()} for level in LEVELS}
+    return Calibration(levels, targets, source)
 
 
-def refit(model: Model, data: Collection, targets: Targets, draws: int, seed: int) -> Calibration:
+def refit(
+    verifier: Verifier, data: Collection, targets: Targets, draws: int, seed: int
+) -> Calibration:
     """New thresholds for a model, from a user's data that must be large enough for the targets."""
-    if len(data.writers) < FEWEST_WRITERS:
-        raise SigtorchError(f"Calibration needs {FEWEST_WRITERS} writers, not {len(data.writers)}.")
-    # Enough strangers for the random target, however few the writers.
-    strangers = max(STRANGERS, math.ceil(4 / targets.random / len(data.writers)))
-    trials = run_trials(model, data, CALIBRATED_COUNTS, draws, seed, strangers=strangers)
-    if SKILLED not in trials.kind and targets.skilled not in (
-        Targets.skilled,
-        model.calibration.targets.skilled,
-    ):
+    earlier, writers = verifier.model.calibration, len(data.legible().writers)
+    if writers < FEWEST_WRITERS:
+        raise SigtorchError(f"Calibration needs {FEWEST_WRITERS} writers, not {writers}.")
+    has_forgeries = any(writer.forged for writer in data.writers)
+    if not has_forgeries and targets.skilled not in (Targets.skilled, earlier.targets.skilled):
         raise SigtorchError("The skilled target needs forgeries, and the data has none.")
-    source = f"{len(data.writers)} of the user's writers"
-    return calibrate(_supported(trials, targets), targets, source, model.calibration)
+    # Enough strangers for the random target, however few the writers.
+    strangers = max(STRANGERS, math.ceil(4 / targets.random / writers))
+    trials = run_trials(verifier, data, Protocol(CALIBRATED_COUNTS, draws, seed, True, strangers))
+    source = f"{writers} of the user's writers"
+    return calibrate(_supported(trials.judged(), targets), targets, source, earlier)
 
 
 def _supported(trials: Trials, targets: Targets) -> Trials:

@@ -1,7 +1,8 @@
-"""A labelled set of signatures, read once and measured for one model."""
+"""A labelled set of files, each read once, as the verifier reads it."""
 
+import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,11 +10,13 @@ import torch
 from torch import Tensor
 
 from sigtorch.console import track
-from sigtorch.data.samples import Sample, likeliest_signature
-from sigtorch.errors import NotJudged, SigtorchError
-from sigtorch.imaging.signature import Signature
+from sigtorch.data.samples import Sample
+from sigtorch.detection.finder import why_none_is_whole
+from sigtorch.errors import SigtorchError
 from sigtorch.models.base import Model
-from sigtorch.parallel import batched, ordered_map
+from sigtorch.parallel import ordered_map
+from sigtorch.verification.documents import Document, Measured
+from sigtorch.verification.verifier import Verifier
 
 log = logging.getLogger(__name__)
 
@@ -22,24 +25,56 @@ log = logging.getLogger(__name__)
 class Writer:
     name: str
     collection: str
-    genuine: list[int] = field(default_factory=list)  # rows of the Collection
+    genuine: list[int] = field(default_factory=list)  # rows of the Collection, in the listed order
     forged: list[int] = field(default_factory=list)
+
+
+def _likeliest(document: Document) -> Measured | None:
+    found = document.detections
+    whole = [at for at in document.measured if found[at].is_sure and not found[at].flaw]
+    return document.measured[max(whole, key=lambda at: found[at].confidence)] if whole else None
 
 
 @dataclass(frozen=True)
 class Collection:
-    samples: list[Sample]
-    versions: Tensor  # (samples, 1 or 2, ...): as measured, and as altered for training
+    documents: list[Document]
     writers: list[Writer]
     duplicates: int = 0
-    unjudged: tuple[tuple[str, str], ...] = ()  # each image's name, and the reason
 
-    @property
-    def measurements(self) -> Tensor:
-        return self.versions[:, 0]
+    @functools.cached_property
+    def signatures(self) -> dict[int, Measured]:
+        """The likeliest whole signature of each row that has one."""
+        return {row: one for row, one in enumerate(map(_likeliest, self.documents)) if one}
+
+    def unjudged(self) -> list[tuple[str, str]]:
+        """The name of each file that has no whole signature, and the reason."""
+        return [
+            (
+                document.sample.image,
+                (document.problem or why_none_is_whole(document.detections)).message,
+            )
+            for row, document in enumerate(self.documents)
+            if row not in self.signatures
+        ]
+
+    def measurements(self, rows: Sequence[int] | np.ndarray) -> Tensor:
+        return torch.stack([self.signatures[row].measurement for row in rows])
 
     def only(self, writers: Sequence[Writer]) -> "Collection":
         return replace(self, writers=list(writers))
+
+    def legible(self) -> "Collection":
+        """Without the files that have no whole signature, or writers who are left with one."""
+
+        def kept(rows: list[int]) -> list[int]:
+            return [row for row in rows if row in self.signatures]
+
+        writers = (replace(w, genuine=kept(w.genuine), forged=kept(w.forged)) for w in self.writers)
+        return self.only([writer for writer in writers if len(writer.genuine) > 1])
+
+    def for_model(self, model: Model) -> "Collection":
+        """With nothing described yet, for a model that measures as the first one did."""
+        return replace(self, documents=[document.for_model(model) for document in self.documents])
 
     def genuine_rows(self) -> list[int]:
         return [row for writer in self.writers for row in writer.genuine]
@@ -51,57 +86,38 @@ class Collection:
         return [shuffled[fold::count] for fold in range(count)]
 
 
-@dataclass(frozen=True)
-class Measured:
-    digest: str
-    versions: Tensor  # the measurement, and then that of an altered copy if one was asked for
+def load_collection(verifier: Verifier, samples: Sequence[Sample]) -> Collection:
+    """Read the samples. A file with exactly the ink of an earlier one is left out."""
 
-
-Alteration = Callable[[Signature], Signature]
-
-
-def measure_each(
-    model: Model, samples: Sequence[Sample], alter: Alteration | None = None
-) -> list[Measured | NotJudged]:
-    """Measure each sample's likeliest signature, or say why it has none."""
-
-    def measure(batch: list[Sample]) -> list[Measured | NotJudged]:
-        found = [likeliest_signature(sample) for sample in batch]
-        signatures = [item for item in found if isinstance(item, Signature)]
-        versions = [signatures, list(map(alter, signatures))] if alter else [signatures]
-        rows = iter(
-            torch.stack([model.measure(v) for v in versions], 1).cpu() if signatures else ()
+    def read(sample: Sample) -> tuple[Document, str]:
+        document = verifier.read(sample)
+        return document.packed(), "".join(
+            one.signature.digest for one in document.measured.values()
         )
-        return [Measured(s.digest, next(rows)) if isinstance(s, Signature) else s for s in found]
 
-    results = (item for batch in ordered_map(measure, batched(samples, 16)) for item in batch)
-    return list(track(results, "Reading", len(samples)))
-
-
-def load_collection(
-    model: Model, samples: Sequence[Sample], alter: Alteration | None = None
-) -> Collection:
-    """Measure the samples. Exact duplicates, and images that cannot be judged, are left out."""
-    kept: dict[str, tuple[Sample, Tensor]] = {}
-    unjudged = []
-    for sample, result in zip(samples, measure_each(model, samples, alter), strict=True):
-        if isinstance(result, NotJudged):
-            log.warning("Left out %s: %s", sample.image, result.message)
-            unjudged.append((sample.image, result.message))
-        else:
-            kept.setdefault(result.digest, (sample, result.versions))
-    if not kept:
-        raise SigtorchError("None of the images holds a signature that can be judged.")
+    documents: list[Document] = []
+    seen: set[tuple[str, str | None]] = set()
     writers: dict[str | None, Writer] = {}
-    for row, (sample, _) in enumerate(kept.values()):
-        writer = writers.setdefault(sample.writer, Writer(str(sample.writer), sample.collection))
-        (writer.forged if sample.forged else writer.genuine).append(row)
+    for document, ink in track(ordered_map(read, samples), "Reading", len(samples)):
+        sample = document.sample
+        # One person's own signature may stand as a forgery of several namesakes'.
+        keys = {(ink, sample.writer)} if sample.forged else {(ink, sample.writer), (ink, None)}
+        if not ink or seen.isdisjoint(keys):
+            seen |= keys
+            writer = writers.setdefault(
+                sample.writer, Writer(str(sample.writer), sample.collection)
+            )
+            (writer.forged if sample.forged else writer.genuine).append(len(documents))
+            documents.append(document)
     usable = [writer for writer in writers.values() if len(writer.genuine) > 1]
-    duplicates = len(samples) - len(kept) - len(unjudged)
+    data = Collection(documents, usable, len(samples) - len(documents))
+    if not data.signatures:
+        raise SigtorchError("None of the images holds a signature that can be judged.")
+    for image, message in data.unjudged():
+        log.warning("Cannot judge %s: %s", image, message)
     log.info(
-        "Read %d signatures of %d writers. Left out: %d exact duplicates, %d images that cannot "
-        "be judged, and %d writers with fewer than two genuine signatures.",
-        *(len(kept), len(writers), duplicates, len(unjudged), len(writers) - len(usable)),
+        "Read %d images of %d writers. Left out: %d exact duplicates, and %d writers with fewer "
+        "than two genuine signatures.",
+        *(len(samples), len(writers), data.duplicates, len(writers) - len(usable)),
     )
-    chosen, rows = zip(*kept.values(), strict=True)
-    return Collection(list(chosen), torch.stack(rows), usable, duplicates, tuple(unjudged))
+    return data

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sigtorch.console import track
+from sigtorch.data.boxed import BoxedPage
+from sigtorch.detection.finder import Finder
 from sigtorch.imaging.boxes import Box, iou
+from sigtorch.parallel import ordered_map
 
 LEAST_IOU = 0.5
 
@@ -49,3 +53,15 @@ def match_boxes(found: Sequence[tuple[Box, float]], true: Sequence[Box]) -> Matc
     confidence = np.array([sureness for _, sureness in found])
     surest = confidence.max(initial=-1, keepdims=True)
     return Matches(confidence, np.array(right, bool), np.array([len(true)]), surest)
+
+
+def match_pages(finder: Finder, pages: Sequence[BoxedPage]) -> Matches:
+    """The matches of the boxes that `locate` gives."""
+
+    def match(page: BoxedPage) -> Matches:
+        pixels, true = page.read()
+        return match_boxes(
+            [(d.box, d.confidence) for d in finder.on_page(pixels) if d.is_sure], true
+        )
+
+    return Matches.join(list(track(ordered_map(match, pages), "Finding", len(pages))))

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sigtorch.evaluation.metrics import error_curve
-from sigtorch.evaluation.protocol import GENUINE, KINDS, RANDOM, SKILLED, Trials
+from sigtorch.evaluation.protocol import GENUINE, KINDS, RANDOM, SKILLED
+from sigtorch.evaluation.trials import Trials
 from sigtorch.models.thresholds import Thresholds
 
 TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 70)
@@ -38,13 +39,14 @@ def det_curves(trials: Trials) -> Figure:
     return figure
 
 
-def score_histograms(trials: Trials, thresholds: Thresholds) -> Figure:
+def score_histograms(trials: Trials, thresholds: Thresholds | None) -> Figure:
     figure = Figure((5.5, 3), layout="constrained")
     axes, bins = figure.subplots(), np.histogram_bin_edges(trials.score, 60).tolist()
     for kind, colour in zip(KINDS, ("tab:green", "tab:red", "tab:gray"), strict=True):
         if kind in trials.kind:
             axes.hist(trials.scores(kind), bins, density=True, alpha=0.5, color=colour, label=kind)
-    axes.axvspan(thresholds.reject, thresholds.accept, color="gold", alpha=0.2, label="review")
+    if thresholds:
+        axes.axvspan(thresholds.reject, thresholds.accept, color="gold", alpha=0.2, label="review")
     axes.set(xlabel="Score", yticks=[], title=f"{trials.references[0]} reference(s)")
     axes.legend()
     return figure

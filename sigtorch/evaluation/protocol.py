@@ -1,56 +1,32 @@
-"""The evaluation protocol: draw references at random, and question all the rest."""
+"""The evaluation protocol: which files are each writer's references, and which are questioned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from sigtorch.console import track
+from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.collection import Collection, Writer
-from sigtorch.models.base import Model
-from sigtorch.models.search import rank_writers
-from sigtorch.parallel import ordered_map
 
 GENUINE, SKILLED, RANDOM = KINDS = ("genuine", "skilled", "random")
-COUNTS = (1, 3, 5, 10)
-STRANGERS = 40  # other people's signatures that are tried against each writer
+STRANGERS = 40
+SPARE_REFERENCES = 4  # draws share a pool this much larger than the largest, to reuse comparisons
 
 
 @dataclass(frozen=True)
-class Trials:
-    """A table with a row for each signature that was questioned against a draw of references."""
+class Draw:
+    rows: tuple[int, ...]
+    is_first: bool = False  # the writer's first files, which tend to be from one sitting
 
-    references: np.ndarray
-    writer: np.ndarray
-    collection: np.ndarray
-    row: np.ndarray  # of the questioned signature, in its Collection
-    kind: np.ndarray
-    score: np.ndarray
 
-    def where(self, rows: np.ndarray) -> "Trials":
-        return Trials(*(getattr(self, column.name)[rows] for column in fields(self)))
+@dataclass(frozen=True)
+class Plan:
+    """One writer's trials: each questioned row against each draw that does not hold it."""
 
-    def at(self, references: int) -> "Trials":
-        return self.where(self.references == references)
-
-    def scores(self, kind: str) -> np.ndarray:
-        return self.score[self.kind == kind]
-
-    @property
-    def counts(self) -> list[int]:
-        return np.unique(self.references).tolist()
-
-    @property
-    def hardest(self) -> str:
-        """The best impostors that the data has."""
-        return SKILLED if SKILLED in self.kind else RANDOM
-
-    @classmethod
-    def join(cls, parts: Sequence["Trials"]) -> "Trials":
-        names = [column.name for column in fields(cls)]
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+    writer: Writer
+    draws: list[Draw]
+    questioned: list[int]
+    kinds: list[str]
 
 
 def strangers_of(
@@ -63,65 +39,42 @@ def strangers_of(
     return rng.choice(rows, min(count, len(rows)), replace=False).tolist()
 
 
-@torch.no_grad()
-def describe_rows(
-    model: Model, measurements: Tensor, writers: Sequence[Writer]
-) -> dict[int, Tensor]:
-    """The description of each of the writers' signatures, by row."""
+@dataclass(frozen=True)
+class Protocol:
+    counts: Sequence[int]  # numbers of references
+    draws: int = 10  # at random, for each writer and count
+    seed: int = 0
+    first: bool = False  # also draw each writer's first files
+    strangers: int = STRANGERS  # other people's signatures that are tried against each writer
 
-    @torch.no_grad()
-    def describe(rows: list[int]) -> dict[int, Tensor]:
-        return dict(zip(rows, model.describe(measurements[rows]), strict=True))
+    @classmethod
+    def of(cls, references: int | Sequence[int], draws: int, seed: int, first: bool) -> "Protocol":
+        """A user's, in which `first` takes the place of the random draws."""
+        counts = sorted({references} if isinstance(references, int) else set(references))
+        if not counts or min(counts[0], draws) < 1:
+            raise SigtorchError("The numbers of references and of draws must be at least 1.")
+        return cls(counts, 0 if first else draws, seed, first)
 
-    parts = ordered_map(describe, (writer.genuine + writer.forged for writer in writers))
-    return {row: description for part in parts for row, description in part.items()}
+    def plans(self, data: Collection) -> list[Plan]:
+        plans = (self._plan(data, number) for number in range(len(data.writers)))
+        return [plan for plan in plans if plan.draws]
 
-
-def run_trials(
-    model: Model,
-    data: Collection,
-    counts: Sequence[int] = COUNTS,
-    draws: int = 10,
-    seed: int = 0,
-    altered: Tensor | None = None,
-    strangers: int = STRANGERS,
-) -> Trials:
-    """Score every writer. Questioned signatures come from the `altered` measurements, if given."""
-    clean = describe_rows(model, data.measurements, data.writers)
-    questioned = clean if altered is None else describe_rows(model, altered, data.writers)
-
-    @torch.no_grad()
-    def try_writer(numbered: tuple[int, Writer]) -> list[Trials]:
-        rng, writer = np.random.default_rng([seed, numbered[0]]), numbered[1]
-        # Draws share a pool, so that a model can reuse its comparisons.
-        pool = rng.permutation(writer.genuine)[: max(counts) + 4]
-        choices = [
-            rng.choice(len(pool), count, replace=False).tolist()
-            for count in counts
-            for _ in range(draws if count < len(writer.genuine) else 0)
-        ]
-        if not choices:
-            return []
-        groups = (writer.genuine, writer.forged, strangers_of(writer, data.writers, rng, strangers))
-        rows = np.array([row for group in groups for row in group])
-        kinds = np.repeat(np.array(KINDS, object), [len(group) for group in groups])
-        scores = model.score_draws(stack(questioned, rows), stack(clean, pool), choices)
-        name, group = (
-            np.full(len(rows), text, object) for text in (writer.name, writer.collection)
+    def _plan(self, data: Collection, number: int) -> Plan:
+        rng, writer = np.random.default_rng([self.seed, number]), data.writers[number]
+        legible = [row for row in writer.genuine if row in data.signatures]
+        pool, draws = rng.permutation(legible)[: max(self.counts) + SPARE_REFERENCES], []
+        for count in (count for count in self.counts if count < len(legible)):
+            draws += [
+                Draw(tuple(rng.choice(pool, count, False).tolist())) for _ in range(self.draws)
+            ]
+            draws += [Draw(tuple(legible[:count]), True)] * self.first
+        groups = (
+            writer.genuine,
+            writer.forged,
+            strangers_of(writer, data.writers, rng, self.strangers),
         )
-        return [
-            Trials(np.full(len(rows), len(choice)), name, group, rows, kinds, score).where(
-                ~np.isin(rows, pool[choice])
-            )
-            for choice, score in zip(choices, scores.double().numpy(force=True), strict=True)
-        ]
-
-    results = track(ordered_map(try_writer, enumerate(data.writers)), "Scoring", len(data.writers))
-    return Trials.join([part for parts in results for part in parts])
-
-
-def stack(descriptions: dict[int, Tensor], rows: Sequence[int] | np.ndarray) -> Tensor:
-    return torch.stack([descriptions[row] for row in rows])
+        kinds = [kind for kind, group in zip(KINDS, groups, strict=True) for _ in group]
+        return Plan(writer, draws, [row for group in groups for row in group], kinds)
 
 
 def split_samples(
@@ -131,23 +84,3 @@ def split_samples(
     shuffled = [rng.permutation(writer.genuine).tolist() for writer in writers]
     known = [rows[: min(size, len(rows) - 1)] for rows, size in zip(shuffled, sizes, strict=True)]
     return known, [rows[len(first) :] for rows, first in zip(shuffled, known, strict=True)]
-
-
-@torch.no_grad()
-def run_identification(
-    model: Model, data: Collection, references: int, seed: int = 0
-) -> np.ndarray:
-    """The confusion matrix at rank 1: true writers down, named writers across."""
-    described = describe_rows(model, data.measurements, data.writers)
-    known, rest = split_samples(
-        data.writers, [references] * len(data.writers), np.random.default_rng(seed)
-    )
-    profiles = [model.enrol(stack(described, rows)) for rows in known]
-    summaries = torch.stack([model.summarise(stack(described, rows)).mean(0) for rows in known])
-
-    @torch.no_grad()
-    def name(rows: list[int]) -> np.ndarray:
-        ranked = rank_writers(model, stack(described, rows), summaries, profiles.__getitem__)[1]
-        return np.bincount(ranked[:, 0].cpu(), minlength=len(known))
-
-    return np.stack(list(track(ordered_map(name, rest), "Identifying", len(rest))))

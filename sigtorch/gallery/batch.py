@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sigtorch.data.samples import Sample
-from sigtorch.gallery.results import Verdict
 from sigtorch.parallel import CORES, batched, ordered_map, process_pool
+from sigtorch.verification.networks import Networks
 
 if TYPE_CHECKING:
     from sigtorch.gallery.gallery import Gallery
+    from sigtorch.verification.case import Case
 
 WORTH_A_PROCESS = 100  # images: it takes seconds to start, but shares no lock as threads do
 
@@ -20,18 +21,18 @@ WORTH_A_PROCESS = 100  # images: it takes seconds to start, but shares no lock a
 @dataclass(frozen=True)
 class Batch:
     path: Path
-    model: Path | None
-    device: str
+    networks: Networks
     identifying: bool = False
+    evidence: bool = False
 
-    def __call__(self, samples: list[Sample]) -> list[Verdict]:
+    def __call__(self, samples: list[Sample]) -> "list[Case]":
         gallery = _open(self)
         judge = gallery.identify_sample if self.identifying else gallery.verify_sample
-        return [judge(sample).verdict for sample in samples]
+        return [judge(sample, self.evidence) for sample in samples]
 
-    def run(self, samples: Sequence[Sample]) -> Iterator[Verdict]:
+    def run(self, samples: Sequence[Sample]) -> "Iterator[Case]":
         workers = min(CORES, len(samples) // WORTH_A_PROCESS)
-        if workers > 1 and self.device == "cpu":
+        if workers > 1 and self.networks.device == "cpu":
             return chain.from_iterable(
                 ordered_map(self, batched(samples, 8), process_pool(workers))
             )
@@ -41,7 +42,6 @@ class Batch:
 
 @functools.cache
 def _open(batch: Batch) -> "Gallery":
-    from sigtorch.gallery.gallery import Gallery  # only the workers need torch
-    from sigtorch.models.file import load_model
+    from sigtorch.gallery.gallery import Gallery
 
-    return Gallery(batch.path, load_model(batch.model, batch.device))
+    return Gallery(batch.path, **vars(batch.networks))

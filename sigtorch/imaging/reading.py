@@ -21,7 +21,7 @@ from sigtorch.imaging.pixels import from_array, stored_pixels, to_grey, upright
 if TYPE_CHECKING:
     from torch import Tensor
 
-__all__ = ["Source", "read_pages", "to_grey"]
+__all__ = ["Source", "read_bytes", "read_pages", "to_grey"]
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray | Tensor"
 Pages: TypeAlias = Iterator[tuple[int, np.ndarray]]
@@ -36,23 +36,29 @@ DECODER_ERRORS = (
 OUT_OF_RESOURCES = (errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
+def read_bytes(source: Source) -> bytes | None:
+    """The contents of a path or an open file. An image in memory has none."""
+    with _reporting_decoder_errors():
+        if isinstance(source, str | os.PathLike):
+            with open(source, "rb") as file:
+                return _whole(file)
+        if hasattr(source, "read"):
+            return _whole(source)  # type: ignore[arg-type]
+    return source if isinstance(source, bytes) else None
+
+
 def read_pages(source: Source, page: int | None = None) -> Pages:
     """Each page with its number, counted from 1, or only the one asked for.
 
     A PIL image is one page: the frame that it stands at.
     """
     with _reporting_decoder_errors():
-        if isinstance(source, str | os.PathLike):
-            with open(source, "rb") as file:
-                yield from _decode(file, page)
-        elif isinstance(source, bytes):
-            yield from _decode(io.BytesIO(source), page)
+        if (data := read_bytes(source)) is not None:
+            yield from _decode(io.BytesIO(data), page)
         elif isinstance(source, Image.Image):
             yield from _one_page(source, page)
-        elif hasattr(source, "read"):
-            yield from _decode(_in_memory(source), page)  # type: ignore[arg-type]
         elif isinstance(source, np.ndarray) or hasattr(source, "numpy"):
-            yield from _one_page(from_array(source), page)
+            yield from _one_page(from_array(source), page)  # type: ignore[arg-type]
         else:
             raise NotJudged("unreadable", f"A {type(source).__name__} is not an image.")
 
@@ -76,17 +82,17 @@ def _reporting_decoder_errors() -> Iterator[None]:
         raise NotJudged("unreadable", f"Cannot read the image: {reason}.") from error
 
 
-def _in_memory(file: IO[bytes]) -> IO[bytes]:
-    """A whole copy, since decoders seek, and libtiff reads past any wrapper to the descriptor."""
+def _whole(file: IO[bytes]) -> bytes:
     if isinstance(file, io.TextIOBase):
         raise NotJudged("unreadable", "The file is open as text: open it with 'rb'.")
     if file.seekable():
+        check_bytes(file.seek(0, os.SEEK_END))
         file.seek(0)
     copy = io.BytesIO()
     while block := file.read(1 << 20):
         copy.write(block)
         check_bytes(copy.tell())
-    return copy
+    return copy.getvalue()
 
 
 def _decode(file: IO[bytes], page: int | None) -> Pages:

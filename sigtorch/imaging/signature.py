@@ -63,6 +63,17 @@ class PackedSignature:
         return Signature(dark, 255 - dark, self.box, self.frame, self.page)
 
 
+@dataclass(frozen=True)
+class Reference:
+    """A signature that is known to be genuine, and where it came from."""
+
+    image: str
+    sha256: str  # of that file
+    signature: Signature = field(repr=False)
+    id: str = ""  # a gallery gives it one
+    added: str | None = None  # when, in ISO 8601; galleries of format 1 did not say
+
+
 def to_png(image: np.ndarray) -> bytes:
     return cv2.imencode(".png", image)[1].tobytes()
 

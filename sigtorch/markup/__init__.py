@@ -11,7 +11,7 @@ from PIL import Image
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LARGEST_PICTURE = (900, 900)
+LONGEST_PAGE, LONGEST_CROP = 1100, 700  # the sides of pictures, in pixels
 _TEMPLATES = Environment(
     loader=PackageLoader("sigtorch.markup"), autoescape=True, undefined=StrictUndefined
 )
@@ -21,13 +21,20 @@ def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values).encode(errors="replace").decode()
 
 
-def picture(content: "np.ndarray | Figure") -> str:
-    """A data URL for an image or a plot."""
-    file = io.BytesIO()
-    if hasattr(content, "savefig"):
-        content.savefig(file, format="png", dpi=110)
-    else:
-        image = Image.fromarray(content)
-        image.thumbnail(LARGEST_PICTURE)
-        image.save(file, "PNG")
+def thumbnail(pixels: np.ndarray, longest: int = LONGEST_PAGE) -> bytes:
+    """A JPEG of an image that is reduced to fit."""
+    small = Image.fromarray(pixels)
+    small.thumbnail((longest, longest))
+    small.save(file := io.BytesIO(), "JPEG", quality=70)
+    return file.getvalue()
+
+
+def picture(content: "bytes | Figure") -> str:
+    """A data URL for a JPEG or a plot."""
+    if isinstance(content, bytes):
+        return "data:image/jpeg;base64," + base64.b64encode(content).decode()
+    content.savefig(file := io.BytesIO(), format="png", dpi=110)
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+_TEMPLATES.filters["picture"] = picture

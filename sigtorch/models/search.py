@@ -20,7 +20,7 @@ def rank_writers(
 
     `summaries` holds the mean summary of each writer's references.
     """
-    distances = torch.cdist(model.summarise(questioned), summaries)
+    distances = torch.cdist(model.summarise(questioned).float(), summaries)
     shortlist = distances.topk(shortlist_size(len(summaries)), largest=False).indices
     resemblance = distances.new_empty(shortlist.shape)
     for writer in shortlist.unique().tolist():

@@ -1,5 +1,6 @@
-"""From a score to a decision and a similarity."""
+"""From a score to a decision, a similarity and a likelihood ratio."""
 
+import functools
 import math
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal
@@ -7,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sigtorch.errors import SigtorchError
+from sigtorch.strictness import Strictness
 
 Decision = Literal["accept", "review", "reject"]
 ACCEPT_SIMILARITY, REJECT_SIMILARITY = 85, 75
@@ -18,9 +20,10 @@ CLEAR_LEAD = 3  # in tails: at any gallery size, one stranger in twenty leads th
 class Targets:
     """The largest error rates that the thresholds allow."""
 
-    skilled: float = 0.01  # skilled forgeries accepted
+    skilled: float = 0.01  # skilled forgeries accepted, at the strictness `high`
     random: float = 0.001  # other people's signatures accepted
     genuine: float = 0.02  # genuine signatures rejected
+    medium: float = 0.05  # skilled forgeries accepted, at the strictness `medium`
 
     def __post_init__(self) -> None:
         if not all(0 < rate < 0.5 for rate in astuple(self)):
@@ -29,21 +32,24 @@ class Targets:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """What scores mean, for one number of references."""
+    """What scores mean, at one strictness and for one number of references.
 
+    A tail is the rise in a threshold that lets e times fewer impostors through.
+    """
+
+    # On the score:
     accept: float
     reject: float
-    even: float  # where both kinds of error were equally common
-    stranger: float  # other people's signatures pass this at the random target's rate
-    forger_tail: float  # raising a threshold by this lets e times fewer forgeries through
-    stranger_tail: float
+    equal_error: float  # where false accepts and false rejects were equally common
+    accept_tail: float  # of the impostors who set `accept`
     llr_scale: float  # score * llr_scale + llr_shift is a natural log-likelihood ratio
     llr_shift: float
-
-    @property
-    def kinship(self) -> float:
-        """Below this, it is more like somebody else's signature than a poor one of the writer's."""
-        return self.stranger - CLEAR_LEAD * self.stranger_tail
+    lr_bound: float  # the largest log10 of that ratio, either way, that the data supported
+    # On the attempt score:
+    attempt: float  # from here, it is taken for a try at this writer's signature
+    mismatch: float  # below this, it is too unlike the references to become one
+    stranger: float  # other people's signatures pass this at the random target's rate
+    stranger_tail: float
 
     def decide(self, score: float) -> Decision:
         return "accept" if score >= self.accept else "review" if score >= self.reject else "reject"
@@ -58,9 +64,16 @@ class Thresholds:
             return REJECT_SIMILARITY + slope * (score - self.reject)
         return REJECT_SIMILARITY / (1 + slope * (self.reject - score) / REJECT_SIMILARITY)
 
+    def log10_lr(self, score: Any) -> Any:
+        """The bounded likelihood ratio of "the writer signed" to "somebody imitated"."""
+        unbounded = (score * self.llr_scale + self.llr_shift) / math.log(10)
+        return np.clip(unbounded, -self.lr_bound, self.lr_bound)
+
     def for_tries(self, tries: float) -> "Thresholds":
         """Thresholds for the best of several tries, which keep the false-accept rate of one."""
-        return replace(self, accept=self.accept + self.forger_tail * math.log(tries))
+        if tries == 1:
+            return self
+        return replace(self, accept=self.accept + self.accept_tail * math.log(tries))
 
     def at_least(self, reject: float) -> "Thresholds":
         """Thresholds that reject every score below this, and still leave a band for review."""
@@ -68,30 +81,62 @@ class Thresholds:
         return replace(self, reject=max(self.reject, reject), accept=accept)
 
 
-@dataclass(frozen=True)
+Table = dict[int, Thresholds]  # by the number of references
+
+
+@dataclass(frozen=True, eq=False)
 class Calibration:
-    by_references: dict[int, Thresholds]
+    levels: dict[Strictness, Table]
     targets: Targets = field(default_factory=Targets)
     source: str = ""  # the data that it was fitted to, in words
 
-    def at(self, references: int) -> Thresholds:
-        counts = sorted(self.by_references)
-        table = np.array([[*vars(self.by_references[count]).values()] for count in counts])
-        return Thresholds(*(float(np.interp(references, counts, column)) for column in table.T))
+    def check(self, strictness: Strictness) -> None:
+        if strictness not in self.levels:
+            raise SigtorchError(
+                f"This model has no thresholds for the strictness '{strictness}': "
+                "`sigtorch calibrate` adds them."
+            )
+
+    @functools.lru_cache(1024)  # noqa: B019
+    def at(self, references: int, strictness: Strictness = "high") -> Thresholds:
+        self.check(strictness)
+        counts, rows = zip(*sorted(self.levels[strictness].items()), strict=True)
+        columns = np.array([astuple(row) for row in rows]).T
+        return Thresholds(*(float(np.interp(references, counts, column)) for column in columns))
 
     def naming_threshold(self, references: int, comparisons: int) -> float:
-        """The least score that names a writer by itself. It rises with the size of the search."""
+        """The least attempt score that names a writer. It rises with the size of the search."""
         thresholds = self.at(references)
         excess = self.targets.random * comparisons / GALLERY_FALSE_MATCH
         return thresholds.stranger + thresholds.stranger_tail * math.log(max(excess, 1))
 
-    def names(self, score: float, lead: float, references: int, comparisons: int) -> bool:
+    def names(self, attempt: float, lead: float, references: int, comparisons: int) -> bool:
         """Whether the best writer fits: well, or fairly well and far better than the next."""
         thresholds = self.at(references)
-        stands_out = lead >= CLEAR_LEAD * thresholds.stranger_tail and score >= thresholds.kinship
-        return stands_out or score >= self.naming_threshold(references, comparisons)
+        stands_out = (
+            lead >= CLEAR_LEAD * thresholds.stranger_tail and attempt >= thresholds.mismatch
+        )
+        return stands_out or attempt >= self.naming_threshold(references, comparisons)
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Calibration":
-        table = {int(count): Thresholds(**row) for count, row in plain["by_references"].items()}
-        return cls(table, Targets(**plain["targets"]), plain["source"])
+        levels = {
+            level: {int(count): Thresholds(**row) for count, row in table.items()}
+            for level, table in plain["levels"].items()
+        }
+        return cls(levels, Targets(**plain["targets"]), plain["source"])
+
+    @classmethod
+    def from_format_1(cls, plain: dict[str, Any]) -> "Calibration":
+        """Such a file has one level, and its model's attempt score is its score."""
+        for row in plain["by_references"].values():
+            unlike = row["stranger"] - CLEAR_LEAD * row["stranger_tail"]
+            row |= {"equal_error": row.pop("even"), "accept_tail": row.pop("forger_tail")}
+            row |= {"attempt": min(unlike, row["reject"]), "mismatch": unlike, "lr_bound": 2}
+        return cls.from_plain(plain | {"levels": {"high": plain["by_references"]}})
+
+
+# Until a model is calibrated, everything goes to review and anything can be enrolled.
+_FAR = 1e30
+_OPEN = Thresholds(_FAR, -_FAR, 0, 0, 0, 0, 0, _FAR, -_FAR, _FAR, 0)
+UNCALIBRATED = Calibration({"high": {1: _OPEN}})

@@ -12,21 +12,16 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from torchvision.utils import make_grid
 
-from sigtorch.console import printable
 from sigtorch.evaluation.collection import Collection
 from sigtorch.evaluation.plots import confusion_matrix, det_curves
-from sigtorch.features.masks import MaskCounts
 from sigtorch.imaging.ink import resize
-from sigtorch.imaging.signature import Signature
-from sigtorch.models.base import Model
-from sigtorch.models.paper import PaperModel
-from sigtorch.models.rules3ext.model import Rules3Ext
-from sigtorch.training.draw import Outcome
+from sigtorch.training.recipe import Outcome, Recipe
 
 CELL = (150, 360)
 
 
 def write_board(
+    recipe: Recipe,
     cfg: DictConfig,
     folder: Path,
     data: Collection,
@@ -40,15 +35,16 @@ def write_board(
                 board.add_scalar(f"{prefix}/{name}", value, draw)
         means = {f"{prefix}_mean/{name}": value for name, value in _rates(metrics).items()}
         board.add_hparams(_flatten(OmegaConf.to_container(cfg, resolve=True)), means, run_name=".")
-        shown = [data.samples[writer.genuine[0]].signatures()[0] for writer in data.writers[:4]]
-        board.add_image("preprocessing", _stage_grid(first.model, shown))
+        shown = [data.signatures[writer.genuine[0]].signature for writer in data.writers[:4]]
+        stages = [{"clean": one.dark} | recipe.stages(first.model, one) for one in shown]
+        board.add_image("preprocessing", _stage_grid(stages))
         if first.trials:
             board.add_figure("det_curve", det_curves(first.trials))
         if first.confusion:
             board.add_figure("confusion_matrix", confusion_matrix(*first.confusion))
-        if isinstance(first.model, Rules3Ext):
-            rules = "\n".join(map(printable, first.model.rule_texts()))
-            board.add_text("rules", textwrap.indent(rules, "    "))  # indented, Markdown is inert
+        for name, text in first.files.items():
+            if name.endswith(".txt"):  # indented, Markdown is inert
+                board.add_text(name.removesuffix(".txt"), textwrap.indent(text, "    "))
 
 
 def _rates(figures: dict[str, Any]) -> dict[str, float]:
@@ -66,25 +62,13 @@ def _flatten(settings: Any, prefix: str = "") -> dict[str, Any]:
     }
 
 
-def _stages(model: Model, signature: Signature) -> dict[str, np.ndarray]:
-    stages = {"scan": 255 - signature.scan}
-    if isinstance(model, PaperModel):
-        stages |= model.preprocess.stages(signature)
-        ink = torch.from_numpy([*stages.values()][-1])[None, None] / 255
-        return stages | {"edges": (255 * MaskCounts().edges(ink)[0, 0]).byte().numpy()}
-    traced = np.zeros_like(signature.dark)
-    for point in signature.trace.points:
-        cv2.circle(traced, (round(point.real), round(point.imag)), 1, 255, -1)
-    return stages | {"clean": signature.dark, "trace": traced}
-
-
-def _stage_grid(model: Model, signatures: list[Signature]) -> Tensor:
+def _stage_grid(rows: list[dict[str, np.ndarray]]) -> Tensor:
     cells = []
-    for signature in signatures:
-        for name, dark in _stages(model, signature).items():
+    for stages in rows:
+        for name, dark in stages.items():
             small = resize(dark, min((CELL[0] - 20) / dark.shape[0], CELL[1] / dark.shape[1]))
             cell = np.full(CELL, 255, np.uint8)
             cell[20 : 20 + small.shape[0], : small.shape[1]] -= small
             cv2.putText(cell, name, (4, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 0, 1, cv2.LINE_AA)
             cells.append(torch.from_numpy(cell)[None])
-    return make_grid(cells, len(cells) // len(signatures), pad_value=128)
+    return make_grid(cells, len(rows[0]), pad_value=128)

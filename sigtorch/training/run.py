@@ -1,27 +1,23 @@
 """A training run: read the data, test each draw, and write the run's folder."""
 
-import csv
-import functools
 import json
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from sigtorch.console import print_table, printable
 from sigtorch.data.layouts import read_samples
-from sigtorch.data.synthetic.alterations import rescanned
 from sigtorch.data.synthetic.writers import synthetic_samples
 from sigtorch.evaluation.collection import Collection, load_collection
 from sigtorch.evaluation.figures import percent
-from sigtorch.files import as_cell
-from sigtorch.models.file import FILE_NAME, save_model
-from sigtorch.models.rules3ext.model import Rules3Ext
+from sigtorch.models.base import Model
+from sigtorch.models.file import save_model
 from sigtorch.training.board import write_board
-from sigtorch.training.draw import Outcome, run_draw
 from sigtorch.training.fitting import Fit
-from sigtorch.training.recipes import new_model
+from sigtorch.training.recipe import Recipe, verifier_for
+from sigtorch.weights import FILE_NAME
 
 HEADLINE = {
     "identification_accuracy": "Identification accuracy",
@@ -29,38 +25,37 @@ HEADLINE = {
     "eer_skilled": "EER, skilled forgeries",
     "eer_random": "EER, other people's signatures",
 }
+_last_read: dict[str, Collection] = {}  # the jobs of a sweep share one reading
 
 
-def load_data(cfg: DictConfig) -> Collection:
-    """The measured signatures. The jobs of a sweep share one reading."""
-    reading: Any = OmegaConf.masked_copy(cfg, ["data", "device", "features", "preprocess"])
-    reading.model = {"kind": cfg.model.kind, "pen": cfg.model.get("pen")}
-    return _read(OmegaConf.to_yaml(reading))
+def load_data(model: Model, cfg: DictConfig) -> Collection:
+    key = repr(
+        [cfg.data.root, cfg.data.synthetic, cfg.detector, cfg.separator, model.kind, model.settings]
+    )
+    if key not in _last_read:
+        _last_read.clear()
+        root = cfg.data.root
+        samples = (
+            synthetic_samples(**cfg.data.synthetic) if root is None else read_samples(str(root))
+        )
+        _last_read[key] = load_collection(verifier_for(model, cfg), samples).legible()
+    return _last_read[key]
 
 
-@functools.lru_cache(1)
-def _read(settings: str) -> Collection:
-    cfg: Any = OmegaConf.create(settings)
-    model, root = new_model(cfg), cfg.data.root
-    samples = synthetic_samples(**cfg.data.synthetic) if root is None else read_samples(str(root))
-    return load_collection(model, samples, rescanned if model.kind == "stroke" else None)
-
-
-def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
-    new_model(cfg)  # a bad setting is refused before the slow reading
-    data = load_data(cfg)
+def run(recipe: Recipe, cfg: DictConfig, folder: Path) -> dict[str, Any]:
+    data = load_data(recipe.new_model(cfg), cfg)
     fits = [Fit(cfg, folder, f"draw-{draw + 1}", cfg.seed + draw) for draw in range(cfg.draws)]
-    outcomes = [run_draw(data, fit) for fit in fits]
+    outcomes = [recipe.draw(data, fit) for fit in fits]
     metrics = _mean_figures([outcome.figures for outcome in outcomes]) | {
         "synthetic": cfg.data.root is None,
         "duplicates": data.duplicates,
-        "unjudged": len(data.unjudged),
+        "unjudged": len(data.unjudged()),
         "draws": [outcome.figures for outcome in outcomes],
     }
     save_model(outcomes[0].model, folder / FILE_NAME)
-    (folder / "metrics.json").write_text(json.dumps(metrics, indent=2))
-    _write_rules(outcomes[0], data, folder)
-    write_board(cfg, folder, data, outcomes, metrics)
+    for name, text in ({"metrics.json": json.dumps(metrics, indent=2)} | outcomes[0].files).items():
+        (folder / name).write_text(text, "utf-8", "replace", newline="")
+    write_board(recipe, cfg, folder, data, outcomes, metrics)
     _print_results(cfg, metrics, folder)
     return metrics
 
@@ -71,25 +66,6 @@ def _mean_figures(draws: list[dict[str, Any]]) -> dict[str, Any]:
         values = [draw[name] for draw in draws if draw.get(name) is not None]
         means[name] = fmean(values) if values else None
     return means
-
-
-def _write_rules(outcome: Outcome, data: Collection, folder: Path) -> None:
-    if not isinstance(outcome.model, Rules3Ext):
-        return
-    texts = map(printable, outcome.model.rule_texts())
-    (folder / "rules.txt").write_text("\n".join(texts) + "\n", "utf-8")
-    with (folder / "predictions.csv").open(
-        "w", encoding="utf-8", errors="replace", newline=""
-    ) as file:
-        table = csv.writer(file)
-        table.writerow(["image", "writer", "named", "nearest", "rule", "score", "fired_in_full"])
-        for row, found in outcome.predictions.items():
-            sample = data.samples[row]
-            texts = map(
-                as_cell,
-                (sample.image, str(sample.writer), found.writer or "", found.nearest, found.rule),
-            )
-            table.writerow([*texts, round(found.score, 4), found.fired_in_full])
 
 
 def _print_results(cfg: DictConfig, metrics: dict[str, Any], folder: Path) -> None:

@@ -6,11 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Request, UploadFile
 
 from sigtorch.data.samples import Sample
-from sigtorch.gallery.evidence import evidence_page
 from sigtorch.gallery.gallery import Gallery
-from sigtorch.gallery.judging import Case, compare_samples, locate_sample
-from sigtorch.gallery.results import Enrolment, Identification, Location, Verdict
 from sigtorch.imaging.boxes import parse_zone
+from sigtorch.strictness import Strictness
+from sigtorch.verification.case import Case
+from sigtorch.verification.reports import evidence_page
+from sigtorch.verification.results import Enrolment, Identification, Location, Verdict
+from sigtorch.web.workload import InTurn
 
 router = APIRouter()
 
@@ -36,11 +38,15 @@ class Place:
     page: Annotated[int | None, Form(ge=1, description="From 1. By default all are searched.")] = (
         None
     )
-    zone: Annotated[str | None, Form(description="x,y,width,height in pixels.")] = None
+    zone: Annotated[str | None, Form(description="x,y,width,height in pixels or in %.")] = None
 
-    def sample(self, upload: UploadFile, writer: str | None = None) -> Sample:
+    def sample(
+        self, upload: UploadFile, writer: str | None = None, strictness: Strictness = "high"
+    ) -> Sample:
         name, zone = upload.filename or "upload", parse_zone(self.zone)
-        return Sample(name, upload.file.read(), writer, page=self.page, zone=zone)
+        return Sample(
+            name, upload.file.read(), writer, page=self.page, zone=zone, own_strictness=strictness
+        )
 
 
 def _gallery(request: Request) -> Gallery:
@@ -50,65 +56,73 @@ def _gallery(request: Request) -> Gallery:
 Served = Annotated[Gallery, Depends(_gallery)]
 Where = Annotated[Place, Depends()]
 Writer = Annotated[str, Form(description="The writer's id.")]
+Level = Annotated[Strictness, Form(description="Lower accepts more, forgeries too.")]
 WithReport = Annotated[bool, Form(description="Also return the evidence page, as HTML.")]
 
 
-def _evidence(gallery: Gallery, case: Case) -> str:
-    return evidence_page(gallery.model, [case])
+def _reply(case: Case, report: bool) -> Evidenced:
+    return Evidenced(**vars(Verdict.of(case)), report=evidence_page([case]) if report else None)
 
 
-def _reply(gallery: Gallery, case: Case, report: bool) -> Evidenced:
-    return Evidenced(**vars(case.verdict), report=_evidence(gallery, case) if report else None)
-
-
-@router.post("/compare")
+@router.post("/compare", dependencies=[InTurn])
 def compare(
     gallery: Served,
     image: UploadFile,
     references: list[UploadFile],
     place: Where,
+    strictness: Level = "high",
     report: WithReport = False,
 ) -> Evidenced:
     """Judge one signature against known ones."""
     known = [Place().sample(reference) for reference in references]
-    return _reply(gallery, compare_samples(gallery.model, place.sample(image), known), report)
+    return _reply(
+        gallery.verifier.compare(place.sample(image, None, strictness), known, report), report
+    )
 
 
-@router.post("/enroll")
+@router.post("/enroll", dependencies=[InTurn])
 def enroll(
-    gallery: Served, writer: Writer, images: list[UploadFile], place: Where
+    gallery: Served,
+    writer: Writer,
+    images: list[UploadFile],
+    place: Where,
+    force: Annotated[bool, Form(description="Also store mismatches.")] = False,
 ) -> list[Enrolment]:
     """Add a writer's reference signatures. The reply has a result for each image."""
-    return gallery.enroll_samples(writer, [place.sample(image) for image in images])
+    return gallery.enroll_samples(writer, (place.sample(image) for image in images), force)
 
 
-@router.post("/verify")
+@router.post("/verify", dependencies=[InTurn])
 def verify(
-    gallery: Served, writer: Writer, image: UploadFile, place: Where, report: WithReport = False
+    gallery: Served,
+    writer: Writer,
+    image: UploadFile,
+    place: Where,
+    strictness: Level = "high",
+    report: WithReport = False,
 ) -> Evidenced:
     """Judge whether an enrolled writer made a signature."""
-    case = gallery.verify_sample(place.sample(image, writer))
-    return _reply(gallery, gallery.with_references(case) if report else case, report)
+    return _reply(gallery.verify_sample(place.sample(image, writer, strictness), report), report)
 
 
-@router.post("/identify")
+@router.post("/identify", dependencies=[InTurn])
 def identify(
-    gallery: Served, image: UploadFile, place: Where, report: WithReport = False
+    gallery: Served,
+    image: UploadFile,
+    place: Where,
+    strictness: Level = "high",
+    report: WithReport = False,
 ) -> Identified:
     """Find which enrolled writer made a signature. The writer is null when nobody fits."""
-    case = gallery.identify_sample(place.sample(image))
-    page = (
-        _evidence(gallery, gallery.with_references(case))
-        if report and case.verdict.writer
-        else None
-    )
-    return Identified(**vars(case.verdict), report=page)
+    case = gallery.identify_sample(place.sample(image, None, strictness), report)
+    page = evidence_page([case]) if report and case.outcome.writer else None
+    return Identified(**vars(Verdict.of(case)), report=page)
 
 
-@router.post("/locate")
-def locate(image: UploadFile, place: Where) -> Location:
+@router.post("/locate", dependencies=[InTurn])
+def locate(gallery: Served, image: UploadFile, place: Where) -> Location:
     """Find the signatures on a page."""
-    return locate_sample(place.sample(image))
+    return Location.of(place.sample(image), gallery.verifier.finder)
 
 
 @router.get("/writers")

@@ -12,6 +12,7 @@ from sigtorch.gallery.gallery import Gallery
 from sigtorch.markup import render
 from sigtorch.web.api import router
 from sigtorch.web.guard import Guard, is_loopback
+from sigtorch.web.workload import Workload
 
 SCRIPT = Path(__file__).with_name("app.js")
 
@@ -19,7 +20,7 @@ SCRIPT = Path(__file__).with_name("app.js")
 def create_app(gallery: Gallery, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other sites.
     app = FastAPI(title="sigtorch", version=__version__, docs_url=None, redoc_url=None)
-    app.state.gallery = gallery
+    app.state.gallery, app.state.workload = gallery, Workload()
     app.include_router(router)
     app.add_middleware(Guard, token=token)
 

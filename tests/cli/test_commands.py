@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from sigtorch import load_model
-from sigtorch.cli import checking, main, research
+from sigtorch.cli import checking, keeping, main, research
 
 
 def test_a_clerks_day(run, tmp_path, signed, enrolled):
@@ -99,7 +99,9 @@ def test_commands_load_only_what_they_need(run, enrolled, signed, monkeypatch):
     }
 
 
-@pytest.mark.parametrize("command", [*checking.COMMANDS, *research.COMMANDS[:-1]])
+@pytest.mark.parametrize(
+    "command", [*checking.COMMANDS, *keeping.COMMANDS, *research.COMMANDS[:-1]]
+)
 def test_help_has_an_example(command, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["sigtorch", command.__name__, "--help"])
     with pytest.raises(SystemExit):
@@ -127,7 +129,7 @@ def test_evaluate_writes_figures_scores_and_a_report(run, collection, tmp_path):
     assert five["genuine_accepted"] == pytest.approx(
         sum(score >= accept for score in genuine) / (8 * 2 * 3)
     )
-    assert (tmp_path / "report.html").read_text().count("data:image/png") == 4 + 20
+    assert (tmp_path / "report.html").read_text().count("data:image/") == 4 + 20
 
 
 def test_calibrate_refuses_a_target_that_the_data_cannot_support(run, collection, tmp_path):

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 from PIL import Image
 from skimage import measure, morphology
 
-from sigtorch.imaging.finding import find_signatures
 from sigtorch.imaging.ink import SPECK_AREA
 from sigtorch.imaging.preprocessing import Preprocessing, enhance
 from sigtorch.imaging.specks import remove_specks
@@ -40,8 +39,8 @@ def test_enhancement_favours_a_blocks_stripes_and_leaves_blank_paper_blank():
     assert enhanced[2, 9] < enhanced[4, 9] / 2
 
 
-def test_each_switch_does_its_step(signed):
-    [signature] = find_signatures(signed(0)[0])
+def test_each_switch_does_its_step(signed, signature_in):
+    signature = signature_in(signed(0)[0])
     stages = Preprocessing(resize=300, enhance=True, thin=True).stages(signature)
     assert list(stages) == ["segment", "resize", "enhance", "binarise", "denoise", "thin"]
     assert max(stages["thin"].shape) == 300
@@ -51,10 +50,8 @@ def test_each_switch_does_its_step(signed):
     assert plain.shape[::-1] == Image.open(signed(0)[0]).size and len(np.unique(plain)) > 50
 
 
-def test_the_papers_shade_does_not_reach_a_model(signed):
+def test_the_papers_shade_does_not_reach_a_model(signed, signature_in):
     grey = np.asarray(Image.open(signed(0)[0]))
-    light, dark = (
-        find_signatures((grey * shade).astype(np.uint8))[0].uncropped() for shade in (1, 0.7)
-    )
+    light, dark = (signature_in((grey * shade).astype(np.uint8)).uncropped() for shade in (1, 0.7))
     assert np.median(light) == np.median(dark) == 0
     assert np.abs(light.astype(int) - dark)[light > 0].mean() < 4

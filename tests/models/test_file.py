@@ -4,7 +4,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from sigtorch import SigtorchError, compare, load_model
+from sigtorch import SigtorchError, compare, load_model, weights
 from sigtorch.models import file
 
 
@@ -31,7 +31,7 @@ class Bomb:
     ],
 )
 def test_a_damaged_or_foreign_file_is_refused(tmp_path, spoil):
-    (tmp_path / "model").write_bytes(spoil(file.SHIPPED.read_bytes()))
+    (tmp_path / "model").write_bytes(spoil((weights.SHIPPED / "stroke.safetensors").read_bytes()))
     with pytest.raises(SigtorchError, match="damaged, or is not a sigtorch model"):
         load_model(tmp_path / "model")
 
@@ -39,7 +39,7 @@ def test_a_damaged_or_foreign_file_is_refused(tmp_path, spoil):
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, monkeypatch):
     model = load_model()
     with monkeypatch.context() as patch:
-        patch.setattr(file, "FORMAT", file.FORMAT + 1)
+        patch.setattr(weights, "FORMAT", weights.FORMAT + 1)
         file.save_model(model, tmp_path / "model")
     with pytest.raises(SigtorchError, match="newer sigtorch"):
         load_model(tmp_path / "model")

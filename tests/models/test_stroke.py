@@ -5,8 +5,6 @@ from PIL import Image
 
 from sigtorch import compare, load_model
 from sigtorch.data.synthetic.alterations import bitonal, jpeg, thicken
-from sigtorch.gallery.enrolled import describe
-from sigtorch.imaging.finding import find_signatures
 from sigtorch.imaging.ink import resize
 
 CHANGES = {
@@ -35,11 +33,12 @@ def test_pen_paper_and_scanner_matter_less_than_the_hand(enrolled, signed, chang
     assert abs(mean_score("genuine", CHANGES[change]) - genuine) < (genuine - forged) / 1.7
 
 
-def test_the_evaluations_shortcut_gives_the_scores_that_users_get(signed):
+def test_the_evaluations_shortcut_gives_the_scores_that_users_get(signed, signature_in):
     model, paths = load_model(), signed(1)
-    described = describe(model, [find_signatures(path)[0] for path in paths])
+    described = list(model.describe(model.measure([signature_in(path) for path in paths])))
     draws = [[3], [0, 2], [4, 1, 0, 3]]
-    quick = model.score_draws(described[6:], described[:5], draws)
+    assess = model.assessor()
+    quick = torch.stack([assess(described[6:], [described[i] for i in d])[:, 0] for d in draws])
     slow = [[compare(path, [paths[i] for i in draw]).score for path in paths[6:]] for draw in draws]
     torch.testing.assert_close(quick, torch.tensor(slow), atol=2e-4, rtol=0)
 
@@ -50,12 +49,12 @@ def test_one_stray_reference_does_not_open_the_door_to_forgers(signed):
     assert with_stray.score < compare(forged, signed(2)[:5]).score + 0.05
 
 
-def test_the_strokes_that_differ_most_are_the_ones_that_were_changed(signed):
+def test_the_strokes_that_differ_most_are_the_ones_that_were_changed(signed, signature_in):
     model, grey = load_model(), np.array(Image.open(signed(4)[0]))
-    reference, third = find_signatures(grey)[0], grey.shape[1] // 3
+    reference, third = signature_in(grey), grey.shape[1] // 3
     grey[:, -third:] = grey[::-1, -third:].copy()
-    changed = find_signatures(grey)[0]
-    questioned, known = describe(model, [changed, reference])
-    differences = model.explain(questioned, model.enrol(known[None])).differences.numpy()
+    changed = signature_in(grey)
+    questioned, known = model.describe(model.measure([changed, reference]))
+    differences = model.explain(questioned, model.enroll(known[None])).differences.numpy()
     flipped = changed.trace.points.real + changed.box[0] > 2 * third
     assert differences[flipped].mean() > 2 * differences[~flipped].mean()

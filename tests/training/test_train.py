@@ -1,6 +1,8 @@
 import csv
+import importlib
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,12 +11,12 @@ from hydra import compose, initialize_config_dir
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from sigtorch import SigtorchError, compare, load_model
-from sigtorch.training import mlp
-from sigtorch.training.draw import split_writers
-from sigtorch.training.recipes import new_model
-from sigtorch.training.run import HEADLINE, load_data, train
-from sigtorch.training.settings import CONF, check_settings
+from sigtorch import Gallery, SigtorchError, compare, evaluate, load_model, locate
+from sigtorch.models.mlp import recipe as mlp
+from sigtorch.registry import FOLDERS
+from sigtorch.training.recipe import split_writers
+from sigtorch.training.run import HEADLINE, load_data
+from sigtorch.training.settings import CONF, check_settings, register_models
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 QUICK = {
@@ -24,7 +26,20 @@ QUICK = {
 }
 
 
+def recipe_of(cfg):
+    return importlib.import_module(f"{FOLDERS[cfg.model.kind]}.recipe")
+
+
+def train(cfg, folder):
+    return recipe_of(cfg).train(cfg, folder)
+
+
+def new_model(cfg):
+    return recipe_of(cfg).train.args[0].new_model(cfg)
+
+
 def settings(*overrides):
+    register_models()
     with initialize_config_dir(str(CONF), version_base="1.3"):
         return compose("config", list(overrides))
 
@@ -36,12 +51,16 @@ def quick(kind, collection, *overrides):
 
 
 @pytest.mark.parametrize(
-    "choice", sorted(f"{path.parent.name}={path.stem}" for path in CONF.glob("*/*.yaml"))
+    "choice",
+    [
+        *(f"model={kind}" for kind in FOLDERS),
+        *sorted(f"{path.parent.name}={path.stem}" for path in CONF.glob("*/*.yaml")),
+    ],
 )
 def test_every_config_builds_its_model(choice):
     cfg = settings(choice)
     check_settings(cfg)
-    assert new_model(cfg).kind == cfg.model.kind
+    assert cfg.model.kind in ("detector", "separator") or new_model(cfg).kind == cfg.model.kind
 
 
 def test_the_papers_network_is_4_8_1():
@@ -60,6 +79,42 @@ def test_a_run_learns_repeats_itself_and_fills_its_folder(kind, collection, sign
     board = EventAccumulator(str(tmp_path / "a")).Reload().Tags()
     assert set(board["images"]) == {"preprocessing", "det_curve", "confusion_matrix"}
     assert "test/eer_skilled" in board["scalars"]
+
+
+def test_a_new_model_needs_one_folder_and_one_line(collection, signed, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    monkeypatch.setitem(FOLDERS, "toy", "toy")
+
+    metrics = train(settings("model=toy", f"data.root={collection}"), tmp_path)
+    assert metrics["eer_random"] < 0.25
+    gallery = Gallery(tmp_path / "bank.db", tmp_path)
+    assert gallery.model.weights.std() > 0
+    for writer in range(2):
+        gallery.enroll(str(writer), signed(writer)[:5])
+    own = gallery.verify("0", signed(0)[6], report=tmp_path / "report.html")
+    assert own.score > gallery.verify("0", signed(1)[6]).score
+    assert gallery.identify(signed(1)[6]).candidates[0].writer == "1"
+    assert "Closest reference" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("kind", ["detector", "separator"])
+def test_a_page_network_is_fine_tuned_and_then_used(kind, signed, tmp_path):
+    x, y, width, height = locate(signed(0)[0]).boxes[0]
+    rows = f"image,x,y,width,height\n{signed(0)[0]},{x},{y},{width},{height}\n"
+    (tmp_path / "boxes.csv").write_text(rows)
+    options = (
+        "model.init=shipped",
+        "model.steps=2",
+        "model.learning_rate=0.00001",
+        "data.synthetic.writers=3",
+    )
+    train(settings(f"model={kind}", f"data.boxes={tmp_path / 'boxes.csv'}", *options), tmp_path)
+    gallery = Gallery(tmp_path / "bank.db", **{kind: tmp_path})
+    assert (
+        gallery.verifier.method.digests[kind]
+        != Gallery(tmp_path / "b.db").verifier.method.digests[kind]
+    )
+    assert locate(signed(0)[0], **{kind: tmp_path}).boxes == [(x, y, width, height)]
 
 
 def test_each_prediction_names_its_rule_and_a_stranger_is_nobody(collection, tmp_path):
@@ -95,20 +150,34 @@ def test_an_interrupted_run_resumes_where_it_stopped(collection, tmp_path, monke
     assert epochs == [0, 1, 2]
 
 
-def test_fine_tuning_without_forgeries_keeps_the_accept_threshold(collection, tmp_path):
+def test_fine_tuning_without_forgeries_accepts_no_more_of_them(collection, tmp_path):
     shutil.copytree(collection, tmp_path / "data", ignore=shutil.ignore_patterns("forged"))
-    metrics = train(
-        settings("experiment=finetune", f"data.root={tmp_path / 'data'}", "model.steps=3"), tmp_path
-    )
+    metrics = train(settings("experiment=finetune", f"data.root={tmp_path / 'data'}"), tmp_path)
     tuned, shipped = load_model(tmp_path), load_model()
     assert metrics["eer_skilled"] is None
-    assert not tuned.describer.hidden.weight.equal(shipped.describer.hidden.weight)
-    torch.testing.assert_close(
-        tuned.describer.hidden.weight, shipped.describer.hidden.weight, atol=0.01, rtol=0
+    assert not tuned.scorer.attempt.linear.weight.equal(shipped.scorer.attempt.linear.weight)
+    before, after = (
+        evaluate(collection, model, references=[1, 5], draws=2) for model in (shipped, tuned)
     )
-    assert all(
-        tuned.calibration.at(n).accept >= shipped.calibration.at(n).accept for n in (1, 5, 15)
+    for old, new in zip(before["verification"], after["verification"], strict=True):
+        assert new["eer_skilled"] == pytest.approx(old["eer_skilled"], abs=0.01)
+        for level in ("high", "medium"):
+            assert (
+                new["strictness"][level]["skilled_accepted"]
+                <= old["strictness"][level]["skilled_accepted"]
+            )
+    for count in (1, 5, 15):
+        old, new = shipped.calibration.at(count), tuned.calibration.at(count)
+        assert new.accept >= old.accept and new.accept_tail == pytest.approx(old.accept_tail)
+
+
+def test_fine_tuning_with_forgeries_moves_the_describer_a_little(collection, tmp_path):
+    train(settings("experiment=finetune", f"data.root={collection}", "model.steps=3"), tmp_path)
+    tuned, shipped = (
+        model.describer.hidden.weight for model in (load_model(tmp_path), load_model())
     )
+    assert not tuned.equal(shipped)
+    torch.testing.assert_close(tuned, shipped, atol=0.01, rtol=0)
 
 
 def test_duplicates_and_bad_images_are_left_out_before_writers_are_split(
@@ -118,8 +187,9 @@ def test_duplicates_and_bad_images_are_left_out_before_writers_are_split(
     Image.open(folder / "00.png").save(folder / "again.bmp")
     Image.new("L", (90, 60), 255).save(folder / "blank.png")
     (folder / "broken.png").write_text("not an image")
-    data = load_data(quick("mlp", tmp_path / "data"))
-    assert (len(data.samples), data.duplicates, len(data.unjudged)) == (88, 1, 2)
+    cfg = quick("mlp", tmp_path / "data")
+    data = load_data(new_model(cfg), cfg)
+    assert (len(data.signatures), data.duplicates, len(data.unjudged())) == (88, 1, 2)
     assert "blank.png" in caplog.text and "broken.png" in caplog.text
     parts = split_writers(data, 0.25, 0.25, np.random.default_rng(0))
     assert [len(part.writers) for part in parts] == [4, 2, 2]
@@ -135,7 +205,7 @@ def test_too_few_writers_are_refused(collection, tmp_path):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("model=mpl", "choose from mlp, rules3ext, stroke"),
+        ("model=mpl", "choose from detector, mlp, rules3ext, separator, stroke"),
         ("data.rot=x", "data.rot"),
         ("draws=none", "draws must be a whole number"),
         ("data.root=scan (1)", "key=value"),

@@ -22,9 +22,9 @@ def jpeg(grey: np.ndarray, zoom: float, quality: int = 70) -> np.ndarray:
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED))
 
 
-def rescanned(signature: Signature) -> Signature:
+def rescanned(signature: Signature, seed: int) -> Signature:
     """One of the three alterations, at a random strength that the signature's own ink seeds."""
-    rng = np.random.default_rng(int(signature.digest[:8], 16))
+    rng = np.random.default_rng([int(signature.digest[:8], 16), seed])
     grey, size = (
         np.pad(255 - signature.dark, 12, constant_values=255),
         np.hypot(*signature.dark.shape),

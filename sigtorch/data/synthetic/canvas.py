@@ -1,6 +1,7 @@
 """A page that is being generated, which remembers where it was signed."""
 
 from dataclasses import dataclass
+from typing import SupportsIndex
 
 import cv2
 import numpy as np
@@ -81,10 +82,12 @@ class Canvas:
         self.ink(piece, x, y - height / 2, self.toner)
         return x + piece.shape[1]
 
-    def text(self, x: float, y: float, height: float, width: float, lines: int = 1) -> float:
+    def text(
+        self, x: float, y: float, height: float, width: float, lines: SupportsIndex = 1
+    ) -> float:
         """Print a paragraph, and return the height of the line after it."""
         for line in range(lines):
-            share = self.rng.uniform(0.3, 1) if line == lines - 1 else self.rng.uniform(0.9, 1)
+            share = self.rng.uniform(0.3, 1) if line + 1 == lines else self.rng.uniform(0.9, 1)
             self.print(self.fonts.line(self.font, share * width / height, self.rng), x, y, height)
             y += 0.95 * height
         return y
@@ -117,18 +120,18 @@ class Canvas:
             x = self.print(emblem, x, y, height * self.rng.uniform(0.8, 1.5))
         self.print(self.fonts.name(pick(["script", "print"], self.rng), self.rng), x, y, height)
 
-    def _centred(self, piece: np.ndarray, x: float, y: float, colour: np.ndarray) -> Box:
-        return self.ink(piece, x - piece.shape[1] / 2, y - len(piece) / 2, colour)
+    def _centred(self, piece: np.ndarray, centre: np.ndarray, colour: np.ndarray) -> Box:
+        return self.ink(piece, centre[0] - piece.shape[1] / 2, centre[1] - len(piece) / 2, colour)
 
-    def stamp(self, x: float, y: float, height: float) -> None:
+    def stamp(self, centre: np.ndarray, height: float) -> None:
         seal, rng = pick(self.supplies.stamps, self.rng), self.rng
         seal = turned(scaled(seal, seal.shape[1] * height / len(seal), height), rng.normal(0, 18))
         colour = rng.choice(STAMP_INKS) + rng.normal(0, 15, 3)
-        self._centred(seal, x, y, 255 - rng.uniform(0.5, 1) * (255 - colour))
+        self._centred(seal, centre, 255 - rng.uniform(0.5, 1) * (255 - colour))
 
-    def scribble(self, x: float, y: float, length: float) -> None:
+    def scribble(self, centre: np.ndarray, length: float) -> None:
         mark = scaled(stationery.scribble(self.rng), length, length * self.rng.uniform(0.15, 0.4))
-        self._centred(turned(mark, self.rng.normal(25, 35)), x, y, self.pen)
+        self._centred(turned(mark, self.rng.normal(25, 35)), centre, self.pen)
 
     def write(self, kind: str, x: float, y: float, height: float, room: float, real: float) -> None:
         """Fill in a field by hand. A share `real` of fields get the ink of real signatures."""
@@ -136,7 +139,9 @@ class Canvas:
         if kind != "figures" and self.chance(real):
             inks = [self.supplies.legible(rng) for _ in range((count + 1) // 2)]
             words = [scaled(ink, 55 * ink.shape[1] / len(ink), 55) for ink in inks]
-            line = np.hstack([np.pad(word, ((2, 3), (0, rng.integers(8, 40)))) for word in words])
+            line = np.hstack(
+                [np.pad(word, ((2, 3), (0, int(rng.integers(8, 40))))) for word in words]
+            )
         else:
             line = self.fonts.handwritten(WRITING[kind], count, rng)
         width = min(room, line.shape[1] * height / len(line) * rng.uniform(0.85, 1.5))
@@ -161,7 +166,7 @@ class Canvas:
 
     def sign(self, cover: np.ndarray, x: float, y: float) -> Box:
         """Put a shaped signature's centre at a point."""
-        self.signatures.append(Signed(self._centred(cover, x, y, self.pen), cover))
+        self.signatures.append(Signed(self._centred(cover, np.array([x, y]), self.pen), cover))
         return self.signatures[-1].box
 
     def sign_within(self, x: float, y: float, width: float, height: float) -> Box:

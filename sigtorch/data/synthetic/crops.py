@@ -32,7 +32,7 @@ def _neighbour(page: Canvas, box: Box) -> None:
     else:
         shift = (side * (reach + 0.12) * (width + cover.shape[1]) / 2, rng.normal(0, height / 3))
     corner = (x + (width - cover.shape[1]) / 2, y + (height - len(cover)) / 2)
-    page.ink(cover, *np.add(corner, shift), page.pen)
+    page.ink(cover, corner[0] + shift[0], corner[1] + shift[1], page.pen)
 
 
 def surround(page: Canvas, box: Box, neighbours: bool = False) -> None:
@@ -63,7 +63,7 @@ def surround(page: Canvas, box: Box, neighbours: bool = False) -> None:
         sides = (width, height) * rng.uniform(0.7, 1.8, 2)
         page.frame((*corner, *sides), pick([1, 1, 2, 8], rng), int(np.ceil(weight)))
     if page.chance(0.3):
-        page.stamp(*rng.uniform((x, y), (x + width, y + height)), size * rng.uniform(0.7, 2))
+        page.stamp(rng.uniform((x, y), (x + width, y + height)), size * rng.uniform(0.7, 2))
     if page.chance(0.08):
         page.logo(x + rng.normal(0, width), y + rng.choice([-0.2, 1.2]) * height, size / 2)
     if page.chance(0.5):
@@ -76,7 +76,7 @@ def surround(page: Canvas, box: Box, neighbours: bool = False) -> None:
         )
         page.write(pick(["figures", "name"], rng), *at, size * rng.uniform(0.3, 0.6), width, 0)
     if page.chance(0.08):
-        page.scribble(*rng.uniform((x, y), (x + width, y + height)), size * rng.uniform(3, 6))
+        page.scribble(rng.uniform((x, y), (x + width, y + height)), size * rng.uniform(3, 6))
 
 
 def _in_margins(
@@ -110,8 +110,11 @@ def cut_off(supplies: Supplies, rng: Generator) -> Canvas:
     cover = _some_signature(supplies, rng, rng.uniform(100, 190))
     page, (x, y, width, height) = _in_margins(cover, pick([0.1, 0.3, 0.6], rng), supplies, rng)
     lost, side = rng.uniform(0.2, 0.6), rng.choice(4, p=[0.3, 0.35, 0.15, 0.2])
-    shifts = ((-x - lost * width, 0), (page.width - x - (1 - lost) * width, 0))
-    shifts += ((0, -y - (0.1 + lost) * height), (0, page.height - y - (0.9 - lost) * height))
+    shifts: list[tuple[float, float]] = [
+        (-x - lost * width, 0),
+        (page.width - x - (1 - lost) * width, 0),
+    ]
+    shifts += [(0, -y - (0.1 + lost) * height), (0, page.height - y - (0.9 - lost) * height)]
     box = (int(x + shifts[side][0]), int(y + shifts[side][1]), width, height)
     _sign_in(page, cover, box)
     if page.chance(0.25):

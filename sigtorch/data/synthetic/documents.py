@@ -57,7 +57,7 @@ def signing_place(
     if signed:
         page.sign_within(*centre, width, height * rng.uniform(0.9, 1.5))
     if page.chance(0.15):
-        page.stamp(*rng.normal(centre, (width / 4, height / 4)), height * rng.uniform(1, 2.2))
+        page.stamp(rng.normal(centre, (width / 4, height / 4)), height * rng.uniform(1, 2.2))
 
 
 def cheque(supplies: Supplies, rng: Generator) -> Canvas:
@@ -85,7 +85,7 @@ def cheque(supplies: Supplies, rng: Generator) -> Canvas:
         if row == boxed:
             field(page, "figures", left(0.73, 0.24), height * y, 145, text, 0)
         y += step
-    low = min(rng.uniform(max(y + 0.08, 0.72), 0.92), 0.87)
+    low = min(rng.uniform(np.clip(y + 0.08, 0.72, 0.92), 0.92), 0.87)
     if page.chance(0.4):
         field(page, "name", left(margin, 0.35), height * low, 210, 0.8 * text, 0.25)
     if page.chance(0.5):
@@ -103,9 +103,9 @@ def cheque(supplies: Supplies, rng: Generator) -> Canvas:
         signing_place(page, x, height * low, width * span, room, signed)
     page.text(width * rng.uniform(0.05, 0.3), height * 0.94, 1.3 * text, width * 0.7)
     if page.chance(0.25):
-        page.scribble(*rng.uniform((20, 10), (width * 0.8, height * y)), rng.uniform(50, 220))
+        page.scribble(rng.uniform((20, 10), (width * 0.8, height * y)), rng.uniform(50, 220))
     if page.chance(0.15):
-        page.stamp(*rng.uniform(0, (width, height)), rng.uniform(50, 130))
+        page.stamp(rng.uniform(0, (width, height)), rng.uniform(50, 130))
     return page
 
 
@@ -164,9 +164,9 @@ def form(supplies: Supplies, rng: Generator) -> Canvas:
     page.text(margin, y + text, text, room, rng.integers(4))
     anywhere = rng.uniform(0, (page.width, page.height), (3, 2))
     if page.chance(0.25):
-        page.scribble(*anywhere[0], rng.uniform(30, 450))
+        page.scribble(anywhere[0], rng.uniform(30, 450))
     if page.chance(0.2):
-        page.stamp(*anywhere[1], rng.uniform(40, 120))
+        page.stamp(anywhere[1], rng.uniform(40, 120))
     if page.chance(0.15):
         page.write("amount", anywhere[2, 0] / 2, rng.uniform(20, end + 21), 22, 200, 0)
     return page

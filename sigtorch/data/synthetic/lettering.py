@@ -17,22 +17,135 @@ from sigtorch.imaging.thinning import thin
 Item = TypeVar("Item")
 
 SIZE = 40  # pixels; text is drawn once at this size, and then scaled
-WORDS = (
-    "we thank you for your letter of the and to enclose a copy our report which will be sent in "
-    "account office meeting with please let me know if there is anything that can do agreement "
-    "between parties shall payment received branch limited director customer street city terms"
-).split()
-NAMES = (
-    "Maria John Wei Ahmed Priya Olga Smith Kumar Garcia Lee Brown Novak Traders Stores Company Ltd "
-    "Self Cash Rent Insurance Gas Elizabeth Thompson Quigley Yusuf Zhang Harbour Valley Fund R. J."
-).split()
-AMOUNTS = (
-    "One Two Three Four Five Six Seven Eight Nine Ten Twelve Twenty Forty Fifty Sixty Ninety "
-    "hundred thousand lakh and only dollars pounds euros 00/100 xx/100"
-).split()
-FIGURES = (
-    "12/03/2019 4-11-98 2021 7 25 08 1,250.00 500/- 73.40 18,000 6.2.24 9300 May Jan. 150.75 46"
-).split()
+WORDS = [
+    "we",
+    "thank",
+    "you",
+    "for",
+    "your",
+    "letter",
+    "of",
+    "the",
+    "and",
+    "to",
+    "enclose",
+    "a",
+    "copy",
+    "our",
+    "report",
+    "which",
+    "will",
+    "be",
+    "sent",
+    "in",
+    "account",
+    "office",
+    "meeting",
+    "with",
+    "please",
+    "let",
+    "me",
+    "know",
+    "if",
+    "there",
+    "is",
+    "anything",
+    "that",
+    "can",
+    "do",
+    "agreement",
+    "between",
+    "parties",
+    "shall",
+    "payment",
+    "received",
+    "branch",
+    "limited",
+    "director",
+    "customer",
+    "street",
+    "city",
+    "terms",
+]
+NAMES = [
+    "Maria",
+    "John",
+    "Wei",
+    "Ahmed",
+    "Priya",
+    "Olga",
+    "Smith",
+    "Kumar",
+    "Garcia",
+    "Lee",
+    "Brown",
+    "Novak",
+    "Traders",
+    "Stores",
+    "Company",
+    "Ltd",
+    "Self",
+    "Cash",
+    "Rent",
+    "Insurance",
+    "Gas",
+    "Elizabeth",
+    "Thompson",
+    "Quigley",
+    "Yusuf",
+    "Zhang",
+    "Harbour",
+    "Valley",
+    "Fund",
+    "R.",
+    "J.",
+]
+AMOUNTS = [
+    "One",
+    "Two",
+    "Three",
+    "Four",
+    "Five",
+    "Six",
+    "Seven",
+    "Eight",
+    "Nine",
+    "Ten",
+    "Twelve",
+    "Twenty",
+    "Forty",
+    "Fifty",
+    "Sixty",
+    "Ninety",
+    "hundred",
+    "thousand",
+    "lakh",
+    "and",
+    "only",
+    "dollars",
+    "pounds",
+    "euros",
+    "00/100",
+    "xx/100",
+]
+FIGURES = [
+    "12/03/2019",
+    "4-11-98",
+    "2021",
+    "7",
+    "25",
+    "08",
+    "1,250.00",
+    "500/-",
+    "73.40",
+    "18,000",
+    "6.2.24",
+    "9300",
+    "May",
+    "Jan.",
+    "150.75",
+    "46",
+]
 ALPHABETS = {
     "devanagari": [chr(c) + v for c in range(0x915, 0x939) for v in ("", "ा", "ि", "ी", "े", "ु")],
     "bengali": [chr(c) + v for c in range(0x995, 0x9A8) for v in ("", "া", "ি", "ী", "ে", "ু")],
@@ -42,7 +155,7 @@ ALPHABETS = {
 
 
 def pick(items: Sequence[Item], rng: Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 @functools.cache

@@ -117,7 +117,7 @@ Example = tuple[np.ndarray, np.ndarray]  # a view, and a row of corners and mark
 
 def seen(page: Labelled, settings: Settings, windowed: bool, rng: Generator) -> Example | None:
     """The detector's view of a page, or a window of it, which is cheaper to learn from."""
-    page = page.turned(90 * rng.integers(1, 4)) if rng.random() < 0.15 else page
+    page = page.turned(90 * int(rng.integers(1, 4))) if rng.random() < 0.15 else page
     if (inked := Inked.of(page.grey, settings)) is None:
         return None
     size, smallest = inked.usual_size(settings), min(map(size_of, page.boxes()), default=np.inf)

@@ -58,7 +58,7 @@ class Scenes(IterableDataset):
         rng, turns = self.rng, self.rng.choice(4, p=[0.85, 0.05, 0.05, 0.05])
         seen = SEEN[::-1] if turns % 2 else SEEN
         frame = np.multiply(seen, OVERSIZE)
-        page = Canvas(*frame, self.supplies, rng)
+        page = Canvas(frame[0], frame[1], self.supplies, rng)
         size = OVERSIZE * self.settings.box_size * rng.lognormal(-0.08, 0.15)
         cover = page.shaped(self.supplies.signature(rng), size)
         box = page.sign(cover, *(frame / 2 + rng.uniform(-0.3, 0.3, 2) * frame_of(cover)))

@@ -37,11 +37,11 @@ class Mlp(PaperModel):
         counts = values * is_mask
         return (counts / counts.sum(1, keepdim=True).clamp(1)).sqrt().where(is_mask, values)
 
-    def enrol(self, references: Tensor) -> Profile:
+    def statistics(self, references: Tensor) -> dict[str, Tensor]:
         centre = references.mean(0)
         scatter = (references - centre).square().sum(0) + PRIOR_WEIGHT * self.usual_spread**2
         spread = (scatter / (len(references) - 1 + PRIOR_WEIGHT)).sqrt()
-        return {"references": references, "centre": centre, "spread": spread}
+        return {"centre": centre, "spread": spread}
 
     def differences(self, questioned: Tensor, profile: Profile) -> Tensor:
         return (questioned - profile["centre"]).abs() / profile["spread"]
@@ -60,11 +60,10 @@ class Mlp(PaperModel):
         return descriptions / self.usual_spread
 
     def explain(self, questioned: Tensor, profile: Profile) -> Explanation:
-        closest = self.summarise(profile["references"] - questioned).abs().sum(1).argmin()
         differences, centre = self.differences(questioned, profile), profile["centre"]
         notes = [
             f"{self.attributes[index]} is {questioned[index]:.3g}, against {centre[index]:.3g} "
             f"in the references: {differences[index]:.1f} times their spread away."
             for index in differences.argsort(descending=True)[:5].tolist()
         ]
-        return Explanation(int(closest), notes)
+        return Explanation(notes)

@@ -96,12 +96,12 @@ class Rules3Ext(PaperModel):
             found.append(Recognition(writer, nearest, score, texts[rule], in_full))
         return found
 
-    def enrol(self, references: Tensor) -> Profile:
+    def statistics(self, references: Tensor) -> dict[str, Tensor]:
         values = torch.cat([references, self.background])
         is_other = (torch.arange(len(values)) >= len(references)).long()
         least = self.settings["min_conditions"]
         rules = Rules.induce(values, is_other, self.rules.bins, least, first=len(references))
-        return {"references": references, "conditions": rules.conditions}
+        return {"conditions": rules.conditions}
 
     def _own_rules(self, profile: Profile) -> Rules:
         return Rules(profile["conditions"], self.classes[:0], self.rules.bins)
@@ -117,6 +117,5 @@ class Rules3Ext(PaperModel):
         rule = int(rules.off_centre(questioned[None]).argmin())
         outside = float(rules.distance(questioned[None])[0, rule])
         how = f"in part, {outside:.1f} bin widths outside its intervals" if outside else "in full"
-        closest = ((profile["references"] - questioned) / self.width).abs().sum(1).argmin()
         text = rules.text(rule, self.attributes, "this writer")
-        return Explanation(int(closest), [f"This rule fired {how}: {text}."])
+        return Explanation([f"This rule fired {how}: {text}."])

@@ -1,21 +1,25 @@
 """What the stroke model learns from: one writer's signatures, bent into those of a new writer."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import IterableDataset
 
-from sigtorch.evaluation.collection import Collection
+from sigtorch.data.synthetic.alterations import rescanned
+from sigtorch.evaluation.collection import Collection, Writer
 from sigtorch.evaluation.protocol import strangers_of
+from sigtorch.models.stroke.settings import Settings
 from sigtorch.models.stroke.strokes import Strokes
 
 # An episode is these signatures, in this order, and then one by somebody else.
 REFERENCES, GENUINE, FORGED = 3, 3, 5
 OWN = REFERENCES + GENUINE
-MIRRORED_SHARE = 0.5
+MIRRORED_SHARE, ALTERED_SHARE = 0.5, 0.45
+ALTERED_COPIES = 2
 RIPPLES, RIPPLE_HEIGHT, RIPPLE_FREQUENCY = 4, 0.06, 1.3  # for a signature of unit radius
 
 Episode = tuple[dict[str, Tensor], bool]  # the strokes' fields, and whether it shows real imitation
@@ -45,31 +49,60 @@ def _rippled(strokes: Strokes, rng: np.random.Generator) -> Strokes:
     return strokes.moved(points, 1 + slopes @ waves.conj(), slopes @ waves)
 
 
+class Versions:
+    """Each signature's measurement, and those of some altered copies, which are made on demand."""
+
+    def __init__(self, data: Collection) -> None:
+        self.data, self.altered = data, dict[tuple[int, int], Tensor]()
+
+    def _one(self, row: int, version: int) -> Tensor:
+        one = self.data.signatures[row]
+        if version and (row, version) not in self.altered:
+            self.altered[row, version] = one.model.measure([rescanned(one.signature, version)])[0]
+        return self.altered.get((row, version), one.measurement)
+
+    def drawn(
+        self, rows: Sequence[int] | np.ndarray, altered_share: float, rng: np.random.Generator
+    ) -> Tensor:
+        versions = rng.integers(1, ALTERED_COPIES + 1, len(rows)) * (
+            rng.random(len(rows)) < altered_share
+        )
+        return torch.stack([self._one(*pair) for pair in zip(rows, versions.tolist(), strict=True)])
+
+
 @dataclass
-class Episodes(Dataset[Episode]):
-    data: Collection
-    count: int
-    seed: int
-    altered_share: float
-    first: int = 0  # where a resumed run goes on
+class Episodes(IterableDataset[Episode]):
+    versions: Versions
+    writers: list[Writer]
+    settings: Settings
+    rng: np.random.Generator
+    unskilled: Sequence[str] = ()  # collections whose forgeries are not imitations
 
     def __post_init__(self) -> None:
         # Small collections, and writers with forgeries, come up more often than their share.
-        groups = [(writer.collection, bool(writer.forged)) for writer in self.data.writers]
+        groups = [(writer.collection, bool(writer.forged)) for writer in self.writers]
         sizes = Counter(groups)
-        weights = np.array([sizes[group] ** -0.6 * (1 if group[1] else 0.15) for group in groups])
+        weights = np.array(
+            [min(sizes[g], 80) ** 0.4 / sizes[g] * (1 if g[1] else 0.15) for g in groups]
+        )
         self.chances = weights / weights.sum()
 
-    def __len__(self) -> int:
-        return self.count
-
-    def __getitem__(self, index: int) -> Episode:
-        rng, writers = np.random.default_rng([self.seed, self.first + index]), self.data.writers
-        writer = writers[rng.choice(len(writers), p=self.chances)]
-        strangers = strangers_of(writer, writers, rng, FORGED + 1)
-        groups = ((writer.genuine, OWN), (writer.forged or strangers, FORGED), (strangers, 1))
-        rows = np.concatenate([np.resize(rng.permutation(group), size) for group, size in groups])
-        versions = (rng.random(len(rows)) < self.altered_share).astype(int)
+    def episode(self) -> Episode:
+        rng = self.rng
+        writer = self.writers[rng.choice(len(self.writers), p=self.chances)]
+        strangers = strangers_of(writer, self.writers, rng, FORGED + 1)
+        known, asked = np.array_split(rng.permutation(writer.genuine), 2)
+        groups = map(np.array, (known, asked, writer.forged or strangers, strangers))
+        sizes = zip(groups, (REFERENCES, GENUINE, FORGED, 1), strict=True)
+        rows = np.concatenate([np.resize(rng.permutation(group), size) for group, size in sizes])
+        strokes = Strokes.unpack(
+            self.versions.drawn(rows, 0 if self.settings.pen else ALTERED_SHARE, rng)
+        )
         mirrored = rng.random() < MIRRORED_SHARE
-        strokes = _slanted(Strokes.unpack(self.data.versions[rows, versions]), mirrored, rng)
-        return vars(_rippled(strokes.levelled(), rng)), bool(writer.forged) and not mirrored
+        strokes = _rippled(_slanted(strokes, mirrored, rng).levelled(self.settings), rng)
+        is_skilled = bool(writer.forged) and writer.collection not in self.unskilled
+        return vars(strokes), is_skilled and not mirrored
+
+    def __iter__(self) -> Iterator[Episode]:
+        while True:
+            yield self.episode()

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-LOOSE, TIGHT = 0.25, 0.6  # the cost of squared distance, before and after bending
-COST_FLOOR = 0.03  # below this, a closer match is luck
-STIFFNESS = 0.45  # the reach over which the bending is smoothed, in layout units
+from sigtorch.models.stroke.settings import Settings
 
 
 def _nearness(points: Tensor, targets: Tensor, weight: float) -> tuple[Tensor, Tensor]:
@@ -20,38 +18,43 @@ def _nearness(points: Tensor, targets: Tensor, weight: float) -> tuple[Tensor, T
     return -weight * left, torch.cat([targets, *reversed(lift(targets))], -1).mT
 
 
-def smoothing(positions: Tensor) -> Tensor:
+def smoothing(positions: Tensor, settings: Settings) -> Tensor:
     """(N, PARTS, PARTS): how much each part's movement counts for each other part."""
-    return torch.bmm(*_nearness(positions, positions, 0.5 / STIFFNESS**2)).clamp_(-30).exp_()
+    factors = _nearness(positions, positions, 0.5 / settings.stiffness**2)
+    return torch.bmm(*factors).clamp_(-30).exp_()
 
 
 class Match(NamedTuple):
     """For each part of one side of each pair (N, PARTS)."""
 
     partner: Tensor  # its counterpart on the other side
-    unlikeness: Tensor  # of their descriptors
+    likeness: Tensor  # of their descriptors
     strain: Tensor  # the cost of the distance between them that bending left
 
-    @property
-    def cost(self) -> Tensor:
-        return (self.unlikeness + self.strain / 2).clamp(0)
+
+def log_cost(likeness: Tensor, strain: Tensor, settings: Settings) -> Tensor:
+    return ((1 - likeness + strain).clamp(0) + settings.cost_floor).log()
+
+
+def at_partners(values: Tensor, partner: Tensor) -> Tensor:
+    return values.gather(1, partner[..., None].expand(-1, -1, values.shape[-1]))
 
 
 @torch.no_grad()
 def counterparts(
-    likeness: Tensor, positions: Tensor, others: Tensor, smooth: Tensor
+    likeness: Tensor, positions: Tensor, others: Tensor, smooth: Tensor, settings: Settings
 ) -> list[Match]:
     """The matches in both directions, for pairs whose parts have likeness (N, PARTS, PARTS)."""
-    merit, index = torch.baddbmm(likeness, *_nearness(positions, others, LOOSE)).max(2)
-    trust = (4 * (merit - 1)).clamp(-30).exp()[..., None]
-    moves = others.gather(1, index[..., None].expand(-1, -1, 2)) - positions
+    merit, partner = torch.baddbmm(likeness, *_nearness(positions, others, settings.loose)).max(2)
+    trust = (settings.trust * (merit - 1)).clamp(-30).exp()[..., None]
+    moves = at_partners(others, partner) - positions
     sums = smooth @ torch.cat([moves * trust, trust], -1)
     bent = positions + sums[..., :2] / (sums[..., 2:] + 1e-3)
-    merits, matches = torch.baddbmm(likeness, *_nearness(bent, others, TIGHT)), []
+    merits, matches = torch.baddbmm(likeness, *_nearness(bent, others, settings.tight)), []
     for side in (2, 1):
-        merit, index = merits.max(side)
-        alike = likeness.gather(side, index.unsqueeze(side)).squeeze(side)
-        matches.append(Match(index, 1 - alike, alike - merit))
+        merit, partner = merits.max(side)
+        alike = likeness.gather(side, partner.unsqueeze(side)).squeeze(side)
+        matches.append(Match(partner, alike, settings.strain * (alike - merit)))
     return matches
 
 

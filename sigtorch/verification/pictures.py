@@ -5,7 +5,8 @@ import numpy as np
 
 from sigtorch.imaging.ink import darkness, resize
 from sigtorch.imaging.signature import Signature
-from sigtorch.verification.copies import outline, settle
+from sigtorch.verification.alignment import settle
+from sigtorch.verification.outline import Outline
 
 BLUE, ORANGE, RED, GREY = (20, 90, 220), (240, 130, 0), (215, 25, 25), (170, 170, 170)
 WIDTH = 700
@@ -26,7 +27,7 @@ def kept_and_removed(signature: Signature) -> np.ndarray:
 
 def overlay(questioned: Signature, reference: Signature) -> np.ndarray:
     """The two inks, moved, turned and scaled onto each other, and not otherwise bent."""
-    start, target = outline(questioned.trace)[0], outline(reference.trace)
+    start, target = Outline.of(questioned.trace).line[0], Outline.of(reference.trace).line
     settled = settle(start - start.mean() + target[0].mean(), target, (20, 15, 10, 6, 4, 2))[0]
     zoom = 0.85 * WIDTH / max(np.ptp(np.append(settled, target[0]).real), 1)
     both = np.append(settled, target[0]) * zoom

@@ -1,0 +1,204 @@
+"""The commands that keep a gallery."""
+
+import json
+import logging
+import signal
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from sigtorch.cli.options import (
+    AsJson,
+    Detector,
+    Device,
+    From,
+    GalleryPath,
+    Images,
+    ModelPath,
+    Page,
+    Report,
+    Separator,
+    UnusedModel,
+    Writer,
+    Zone,
+    gather,
+)
+from sigtorch.cli.printing import show
+from sigtorch.console import print_table, printable, track
+from sigtorch.errors import SigtorchError, needs_extra
+from sigtorch.files import check_report
+from sigtorch.parallel import ordered_map
+
+if TYPE_CHECKING:
+    from sigtorch.data.samples import Sample
+    from sigtorch.gallery.gallery import Gallery
+    from sigtorch.verification.results import Enrolment
+
+log = logging.getLogger(__name__)
+
+
+def _enroll_all(
+    gallery: "Gallery", samples: "list[Sample]", force: bool
+) -> "tuple[list[Enrolment], str | None]":
+    """The results of the writers that were finished, and what stopped the rest, if anything did."""
+    from sigtorch.data.samples import writer_id
+    from sigtorch.gallery.enrolling import check_id
+
+    rows, causes, stop = defaultdict(list), [], threading.Event()
+    done: dict[int, Enrolment] = {}
+    for row, sample in enumerate(samples):
+        rows[writer_id(sample.writer)].append(row)
+    for name in rows:
+        check_id(gallery.store, name)  # refused now, and not halfway through the batch
+
+    def until_stopped(name: str) -> "Iterator[Sample]":
+        for row in rows[name]:
+            if stop.is_set():
+                raise InterruptedError
+            yield samples[row]
+
+    def enroll_one(name: str) -> None:
+        try:
+            with suppress(InterruptedError):
+                results = gallery.enroll_samples(name, until_stopped(name), force)
+                done.update(zip(rows[name], results, strict=True))
+        except SigtorchError as error:
+            causes.append(str(error))
+            stop.set()
+
+    usual = signal.signal(signal.SIGINT, lambda *_: stop.set())
+    try:
+        names = takewhile(lambda _: not stop.is_set(), rows)
+        list(track(ordered_map(enroll_one, names), "Writers", len(rows)))
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    finished = sum(own[0] in done for own in rows.values())
+    stopped = (
+        f"{causes[0] if causes else 'Interrupted.'} {finished} of {len(rows)} writers were done "
+        "and are saved as listed. Nothing of the others is: repeat the command to add them."
+    )
+    return [done[row] for row in sorted(done)], stopped if finished < len(rows) else None
+
+
+def enroll(
+    path: GalleryPath,
+    writer: Writer = None,
+    images: Images = None,
+    data: From = None,
+    page: Page = None,
+    zone: Zone = None,
+    force: Annotated[
+        bool, Option("--force", help="Also store what looks like somebody else's signature.")
+    ] = False,
+    model: ModelPath = None,
+    detector: Detector = None,
+    separator: Separator = None,
+    device: Device = "cpu",
+    report: Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add reference signatures to a gallery, creating it if need be.
+
+    Example: sigtorch enroll bank.db alice card-1.png card-2.png
+    """
+    check_report(report)
+    samples = gather(images, page, zone, data, writer, need_writers=True)
+    from sigtorch import Gallery
+    from sigtorch.verification.reports import enrolment_page, write_page
+
+    gallery = Gallery(path, model, detector=detector, separator=separator, device=device)
+    results, stopped = _enroll_all(gallery, samples, force)
+    for warning in (warning for result in results for warning in result.warnings):
+        log.warning("Warning: %s", warning)
+    status = show(results, len(results), ("writer", "added", "references", "flags"), as_json)
+    if stopped:
+        raise SigtorchError(stopped)
+    if report:
+        names = dict.fromkeys(str(result.writer) for result in results if result.references)
+        try:
+            write_page(
+                enrolment_page({name: gallery.store.references(name) for name in names}), report
+            )
+        except OSError as error:
+            raise SigtorchError(
+                f"The references are saved, but the report is not: {error}."
+            ) from error
+    raise Exit(status)
+
+
+def writers(path: GalleryPath, model: UnusedModel = None, as_json: AsJson = False) -> None:
+    """List a gallery's writers.
+
+    Example: sigtorch writers bank.db
+    """
+    from sigtorch.gallery.store import Store
+
+    counts = Store(path).writers()
+    if not as_json:
+        print_table(("writer", "references"), counts.items())
+    for writer, references in counts.items() if as_json else ():
+        print(json.dumps({"writer": writer, "references": references}))
+
+
+def remove(
+    path: GalleryPath,
+    writer: Annotated[str, Argument(help="The writer's id.")],
+    model: UnusedModel = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a writer and their signatures from a gallery.
+
+    Example: sigtorch remove bank.db alice
+    """
+    from sigtorch.data.samples import writer_id
+    from sigtorch.gallery.store import Store
+
+    Store(path).remove(writer_id(writer))
+    print(
+        json.dumps({"writer": writer, "status": "ok"})
+        if as_json
+        else f"Removed {printable(writer)}."
+    )
+
+
+def serve(
+    path: GalleryPath,
+    host: Annotated[str, Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+    token: Annotated[
+        str | None, Option(envvar="SIGTORCH_TOKEN", help="Clients send it as a bearer token.")
+    ] = None,
+    new: Annotated[
+        bool, Option("--new", help="Allow a gallery that the first enrolment will create.")
+    ] = False,
+    model: ModelPath = None,
+    detector: Detector = None,
+    separator: Separator = None,
+    device: Device = "cpu",
+) -> None:
+    """Serve the review page and the HTTP API.
+
+    Example: sigtorch serve bank.db
+    """
+    try:
+        from sigtorch.web.server import run
+    except ImportError as error:
+        raise SigtorchError(needs_extra("The service", "serve")) from error
+    if not (new or path.exists()):
+        raise SigtorchError(f"There is no gallery at {path}: check the path, or add --new.")
+    from sigtorch import Gallery
+
+    run(
+        Gallery(path, model, detector=detector, separator=separator, device=device),
+        host,
+        port,
+        token,
+    )
+
+
+COMMANDS = (enroll, writers, remove, serve)

@@ -1,0 +1,122 @@
+"""Add the signatures in some files to a writer's references."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from sigtorch.data.layouts import SUFFIXES
+from sigtorch.data.samples import Sample
+from sigtorch.errors import NotJudged, SigtorchError
+from sigtorch.gallery.store import Store
+from sigtorch.imaging.signature import Reference
+from sigtorch.verification.documents import Document, Measured
+from sigtorch.verification.enrolled import MAX_REFERENCES, Enrolled
+from sigtorch.verification.enrolment import Admission, admit, specimens
+from sigtorch.verification.matcher import Matcher
+from sigtorch.verification.results import Enrolment
+from sigtorch.verification.verifier import Verifier
+
+LONGEST_ID = 200
+TOO_MANY = f"A writer can have at most {MAX_REFERENCES} references."
+TOO_PLAIN = "is so plain that anybody could redraw it, so it will never be accepted."
+
+
+def stored_references(store: Store, writer: str) -> list[Reference]:
+    with suppress(NotJudged):
+        return store.references(writer) if store.path.exists() else []
+    return []
+
+
+def check_id(store: Store, writer: str) -> None:
+    """Refuse to create a writer by what must be a mistake."""
+    problem = None
+    if len(writer) > LONGEST_ID:
+        problem = f"A writer id has at most {LONGEST_ID} characters, unlike '{writer:.40}...'."
+    elif writer.lower().endswith(SUFFIXES):
+        problem = f"'{writer}' looks like an image, not a writer: give the writer's id first."
+    if problem and not stored_references(store, writer):
+        raise SigtorchError(problem)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an enrolment would store. All the slow work is done, and nothing is written yet."""
+
+    files: list[Admission]
+    stored: list[Reference]
+    new: dict[Reference, int]  # each with the index of its file
+    enrolled: Enrolled | None  # the writer afterwards, if anything is new
+    namesake: str | None
+
+    def results(self) -> list[Enrolment]:
+        first = next(iter(self.new.values()), None)
+        return [self._result(at, file, at == first) for at, file in enumerate(self.files)]
+
+    def _result(self, at: int, file: Admission, is_first: bool) -> Enrolment:
+        sample, kept = file.document.sample, [one.signature for one in file.kept]
+        if file.problem:
+            return Enrolment.not_judged(sample, file.problem)
+        warnings = [
+            f"{sample.image}: the signature on page {one.page} at {one.box} was left out. "
+            + (one.flaw or "It is unlike the others.")
+            for one in file.left_out
+        ]
+        added = [
+            len(self.stored) + place for place, own in enumerate(self.new.values()) if own == at
+        ]
+        is_simple = bool(added and self.enrolled and self.enrolled.is_simple)
+        if self.enrolled and not set(added) <= set(self.enrolled.distinct):
+            warnings.append(f"{sample.image} is a copy of another reference, so it adds nothing.")
+        if is_first and is_simple:
+            warnings.append(f"The signature of '{sample.writer}' {TOO_PLAIN}")
+        if is_first and self.namesake:
+            warnings.append(f"'{sample.writer}' is a new writer. Did you mean '{self.namesake}'?")
+        confidence = {(one.page, one.box): one.confidence for one in file.document.detections}
+        return Enrolment(
+            sample.image,
+            message="Labelled forged, so not enrolled." if sample.forged else None,
+            writer=sample.writer,
+            extra={**sample.extra},
+            boxes=[one.box for one in kept],
+            pages=[one.page for one in kept],
+            page=kept[0].page if kept else None,
+            confidence=[round(confidence[one.page, one.box], 3) for one in kept],
+            added=len(added),
+            references=len(self.stored) + len(self.new) if kept else None,
+            warnings=warnings,
+            flags=["simple"] if is_simple else [],
+        )
+
+
+def read_files(verifier: Verifier, writer: str, samples: Iterable[Sample]) -> list[Admission]:
+    matcher, own = Matcher(verifier.model), (replace(sample, writer=writer) for sample in samples)
+    return [
+        Admission(Document(s)) if s.forged else specimens(matcher, verifier.read(s)) for s in own
+    ]
+
+
+def plan(
+    verifier: Verifier, store: Store, writer: str, files: Sequence[Admission], force: bool
+) -> Plan:
+    stored = stored_references(store, writer)
+    digests = {reference.signature.digest for reference in stored}
+    if (
+        len(digests | {one.signature.digest for file in files for one in file.kept})
+        > MAX_REFERENCES
+    ):
+        problem = NotJudged("unreadable", TOO_MANY)
+        return Plan(
+            [Admission(file.document, problem=problem) for file in files], stored, {}, None, None
+        )
+    matcher, new = Matcher(verifier.model), {}
+    measured = [Measured.of(verifier.model, reference.signature) for reference in stored]
+    files = list(files) if force else admit(matcher, files, measured)
+    for at, file in enumerate(files):
+        for one, reference in zip(file.kept, file.references(), strict=True):
+            if (digest := reference.signature.digest) not in digests:
+                digests.add(digest)
+                measured.append(one)
+                new[reference] = at
+    enrolled = verifier.enroll(writer, [*stored, *new], measured, matcher) if new else None
+    namesake = store.namesake(writer) if new and not stored and store.path.exists() else None
+    return Plan(files, stored, new, enrolled, namesake)

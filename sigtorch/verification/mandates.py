@@ -1,0 +1,91 @@
+"""Signing rules: share a file's signatures out among its signers, and count who signed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sigtorch.models.thresholds import Thresholds
+from sigtorch.verification.case import Finding, Found, Outcome
+from sigtorch.verification.documents import Document
+from sigtorch.verification.enrolled import Enrolled
+from sigtorch.verification.judging import Comparisons, counted, describe_found, judge
+
+ONE_PERSON = "It would also pass as another signer's, so the two may be one person."
+
+
+def judge_signers(
+    document: Document,
+    signers: Sequence[Enrolled],
+    comparisons: Sequence[Comparisons],
+    thresholds: Sequence[Thresholds],
+) -> tuple[list[Finding], list[Found]]:
+    """A finding for each signer, and every signature. Each goes to the signer that it fits best."""
+    each = [counted(document, *pair) for pair in zip(comparisons, thresholds, strict=True)]
+    owners: dict[int, int] = {}
+    for signer, own in enumerate(each):
+        for at, comparison in own.items():
+            rival = each[owners.setdefault(at, signer)][at]
+            if (comparison.is_copy, comparison.attempt) > (rival.is_copy, rival.attempt):
+                owners[at] = signer
+
+    findings, outcomes = [], dict[int, Outcome]()
+    for signer, enrolled in enumerate(signers):
+        own = {at: each[signer][at] for at, owner in owners.items() if owner == signer}
+        tries, taken = len(owners) * len(signers), owners.keys() - own.keys()
+        finding, its_outcomes = judge(document, enrolled, own, thresholds[signer], tries, taken)
+        findings.append(finding)
+        outcomes |= its_outcomes
+
+    judged = [at for at, outcome in outcomes.items() if outcome == "judged"]
+    for at in judged if len(judged) > 1 else ():
+        earlier = (
+            s for s in range(len(signers)) if s != owners[at] and findings[s].decision == "accept"
+        )
+        passes = (comparisons[s][at].score >= thresholds[s].accept for s in earlier)
+        if findings[owners[at]].decision == "accept" and any(passes):
+            findings[owners[at]] = replace(
+                findings[owners[at]], decision="review", message=ONE_PERSON
+            )
+
+    found = [
+        describe_found(
+            document, at, outcomes.get(at), signers[owners[at]].writer, each[owners[at]][at].score
+        )
+        if at in owners
+        else describe_found(document, at, None, None, None)
+        for at, detection in enumerate(document.detections)
+        if detection.is_sure or at in outcomes
+    ]
+    return findings, found
+
+
+def rule_outcome(findings: Sequence[Finding], need: int) -> Finding:
+    """A rule is as well met as its weakest needed signature, whose figures stand for it."""
+
+    def strength(finding: Finding) -> tuple[int, float]:
+        order = ("unsigned", "reject", "poor_quality", "review", "accept")
+        margin = (
+            finding.score - finding.thresholds.accept
+            if finding.score is not None and finding.thresholds
+            else 0
+        )
+        return order.index(finding.decision or finding.status), margin
+
+    ranked = sorted(findings, key=strength, reverse=True)
+    weakest = replace(ranked[need - 1], writer=None, references=(), evidence=None)
+    if weakest.status == "unsigned" and ranked[0].status != "unsigned":
+        weakest = Finding(None, decision="reject")
+    if weakest.status != "ok":
+        return weakest
+    # Somebody who pasted or forged one signature may have made the others too.
+    alarms = [f for f in ranked if {"copy", "conflict"} & set(f.flags)]
+    flags = tuple(dict.fromkeys(flag for f in (*alarms, *ranked[:need]) for flag in f.flags))
+    if alarms and weakest.decision != "reject":
+        return replace(
+            weakest,
+            decision="review",
+            flags=flags,
+            message=f"{alarms[0].writer}: {alarms[0].message}",
+        )
+    signed = sum(finding.decision == "accept" for finding in findings)
+    message = None if signed >= need else f"It needs {need} signers, and {signed} can be accepted."
+    return replace(weakest, flags=flags, message=message)

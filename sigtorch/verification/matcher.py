@@ -1,0 +1,83 @@
+"""Compare signatures with a writer's references, whichever way up they lie."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from sigtorch.models.base import Model
+from sigtorch.verification.copies import CopyCheck
+from sigtorch.verification.documents import Measured
+from sigtorch.verification.enrolled import Enrolled
+from sigtorch.verification.outline import Outline
+
+SIMPLE_LENGTH = 7.0  # in radii; a circle has 6.3
+TURN_MARGIN = 0.02  # by which another way up must fit the references' layout better, to be tried
+ELONGATION_COST = 0.1  # in layout likeness, for each unit of difference
+SHORTER = 0.25  # a piece of a signature is less elongated by at least this
+PIECE_LIKENESS = 0.75
+
+
+class Comparison(NamedTuple):
+    """Of one signature with one writer's references. No threshold has been applied yet."""
+
+    score: float
+    attempt: float
+    rotation: int = 0  # anticlockwise, to stand as the references do
+    is_copy: bool = False
+    is_partial: bool = False  # it looks like one end of the references
+
+
+def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
+    elongations = outline.elongation * np.array([1, -1, 1, -1])
+    likeness = (outline.layouts @ enrolled.layouts.T).max(1)
+    likeness -= ELONGATION_COST * np.abs(elongations - enrolled.elongation)
+    likeness[0] += TURN_MARGIN
+    return 90 * int(likeness.argmax())
+
+
+def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
+    if outline.elongation.real > enrolled.elongation.real - SHORTER:
+        return False
+    pieces = np.stack([piece.layouts[0] for known in enrolled.outlines for piece in known.pieces])
+    whole = (enrolled.layouts @ outline.layouts[0]).max()
+    return bool((pieces @ outline.layouts[0]).max() > max(whole, PIECE_LIKENESS))
+
+
+class Matcher:
+    """It remembers the pairs that it has compared, so make one for each piece of work."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.assessor, self.copies = model, model.assessor(), CopyCheck()
+
+    def enroll(self, references: Sequence[Measured]) -> Enrolled:
+        outlines = tuple(reference.outline for reference in references)
+        distinct = tuple(
+            at for at, one in enumerate(outlines) if not self.copies.is_copy(one, outlines[:at])
+        )
+        is_simple = bool(np.median([one.length for one in references]) < SIMPLE_LENGTH)
+        return Enrolled(outlines, distinct, is_simple, None, tuple(references[i] for i in distinct))
+
+    def assess(self, questioned: Sequence[Measured], enrolled: Enrolled) -> list[list[float]]:
+        """Each signature's score and attempt score, as it stands."""
+        if not questioned:
+            return []
+        described = [one.description for one in questioned]
+        if enrolled.profile:
+            return self.model.assess(torch.stack(described), enrolled.profile).tolist()
+        return self.assessor(described, [one.description for one in enrolled.measured]).tolist()
+
+    def compare(self, questioned: Sequence[Measured], enrolled: Enrolled) -> list[Comparison]:
+        """Each is scored as it stands, and also turned where its layout suggests that."""
+        turns = [_likeliest_turn(one.outline, enrolled) for one in questioned]
+        turned = [one.turned(turn) for one, turn in zip(questioned, turns, strict=True) if turn]
+        assessed = self.assess([*questioned, *turned], enrolled)
+        others, comparisons = iter(assessed[len(questioned) :]), []
+        for one, turn, scores in zip(questioned, turns, assessed, strict=False):
+            other = next(others) if turn else scores
+            (score, attempt), rotation = (other, turn) if other[0] > scores[0] else (scores, 0)
+            is_copy = self.copies.is_copy(one.outline, enrolled.outlines)
+            is_partial = _is_partial(one.outline, enrolled)
+            comparisons.append(Comparison(score, attempt, rotation, is_copy, is_partial))
+        return comparisons

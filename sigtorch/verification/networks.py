@@ -1,0 +1,49 @@
+"""A user's choice of weights. It is quick to import, and can be sent to another process."""
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from sigtorch.detection.finder import Finder
+    from sigtorch.models.base import Model
+    from sigtorch.verification.verifier import Verifier
+    from sigtorch.weights import PathLike
+
+ModelChoice: TypeAlias = "Model | PathLike | None"
+
+
+@dataclass(frozen=True)
+class Networks:
+    """Each is a file or a run's folder, and None is the shipped one. A model may be loaded."""
+
+    model: ModelChoice = None
+    detector: "PathLike | None" = None
+    separator: "PathLike | None" = None
+    device: str = "cpu"
+
+    def finder(self) -> "Finder":
+        from sigtorch.detection.finder import Finder, shipped_finder
+
+        if self.detector is None and self.separator is None:
+            return shipped_finder(self.device)
+        return Finder(self.detector, self.separator, self.device)
+
+    def verifier(self) -> "Verifier":
+        from sigtorch.models.base import Model
+        from sigtorch.models.file import load_model
+        from sigtorch.verification.verifier import Verifier
+
+        if isinstance(model := self.model, Model):
+            return Verifier(
+                model, Networks(None, self.detector, self.separator, model.device.type).finder()
+            )
+        chosen = _shipped_model(self.device) if model is None else load_model(model, self.device)
+        return Verifier(chosen, self.finder())
+
+
+@functools.cache
+def _shipped_model(device: str) -> "Model":
+    from sigtorch.models.file import load_model
+
+    return load_model(None, device)
