@@ -1,13 +1,15 @@
 """Fit thresholds to trials on writers that the weights never saw."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.collection import Collection
-from sigtorch.evaluation.metrics import equal_error
+from sigtorch.evaluation.metrics import cllr, eer, equal_error
 from sigtorch.evaluation.protocol import GENUINE, RANDOM, SKILLED, STRANGERS, Protocol
 from sigtorch.evaluation.tails import tail_length, threshold_at, threshold_in_each
 from sigtorch.evaluation.trials import Trials, run_trials
@@ -112,6 +114,22 @@ def _thresholds(trials: Trials, targets: Targets, earlier: Levels | None) -> Lev
     }
 
 
+def _rates(trials: Trials, thresholds: Thresholds) -> dict[str, float]:
+    """Each is the mean of the collections."""
+    found: dict[str, list[Any]] = defaultdict(list)
+    for name in set(trials.collection):
+        own = trials.where(trials.collection == name)
+        for kind in set(own.kind):
+            found[f"{kind}_accepted"].append(np.mean(own.scores(kind) >= thresholds.accept))
+        genuine, skilled = own.scores(GENUINE), own.scores(SKILLED)
+        found["genuine_rejected"].append(np.mean(genuine < thresholds.reject))
+        if len(skilled):
+            ratios = (math.log(10) * thresholds.log10_lr(scores) for scores in (genuine, skilled))
+            found["eer"].append(eer(genuine, skilled))
+            found["cllr"].append(cllr(*ratios))
+    return {name: round(float(np.mean(rates)), 5) for name, rates in sorted(found.items())}
+
+
 def calibrate(
     trials: Trials, targets: Targets, source: str, earlier: Calibration = UNCALIBRATED
 ) -> Calibration:
@@ -140,7 +158,10 @@ def calibrate(
         source += ", without skilled forgeries"
         targets = replace(earlier.targets, random=targets.random, genuine=targets.genuine)
     levels = {level: {count: row[level] for count, row in rows.items()} for level in LEVELS}
-    return Calibration(levels, targets, source)
+    measured = {
+        level: {n: _rates(trials.at(n), rows[n][level]) for n in trials.counts} for level in LEVELS
+    }
+    return Calibration(levels, targets, source, measured)
 
 
 def refit(

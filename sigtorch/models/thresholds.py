@@ -89,6 +89,8 @@ class Calibration:
     levels: dict[Strictness, Table]
     targets: Targets = field(default_factory=Targets)
     source: str = ""  # the data that it was fitted to, in words
+    # The error rates on that data, by level and by the number of references.
+    measured: dict[Strictness, dict[int, dict[str, float]]] = field(default_factory=dict)
 
     def check(self, strictness: Strictness) -> None:
         if strictness not in self.levels:
@@ -124,7 +126,11 @@ class Calibration:
             level: {int(count): Thresholds(**row) for count, row in table.items()}
             for level, table in plain["levels"].items()
         }
-        return cls(levels, Targets(**plain["targets"]), plain["source"])
+        measured = {
+            level: {int(count): rates for count, rates in table.items()}
+            for level, table in plain["measured"].items()
+        }
+        return cls(levels, Targets(**plain["targets"]), plain["source"], measured)
 
     @classmethod
     def from_format_1(cls, plain: dict[str, Any]) -> "Calibration":
@@ -133,7 +139,7 @@ class Calibration:
             unlike = row["stranger"] - CLEAR_LEAD * row["stranger_tail"]
             row |= {"equal_error": row.pop("even"), "accept_tail": row.pop("forger_tail")}
             row |= {"attempt": min(unlike, row["reject"]), "mismatch": unlike, "lr_bound": 2}
-        return cls.from_plain(plain | {"levels": {"high": plain["by_references"]}})
+        return cls.from_plain(plain | {"levels": {"high": plain["by_references"]}, "measured": {}})
 
 
 # Until a model is calibrated, everything goes to review and anything can be enrolled.
