@@ -6,7 +6,7 @@ defaults:
 
 seed: 0
 device: auto # or cpu, cuda
-precision: 32-true # bf16-mixed trains the page networks twice as fast, where the hardware has it
+precision: 32-true # bf16-mixed trains twice as fast, where the hardware has it
 draws: 1 # random splits: the figures are their mean, and the first one's model is saved
 resume: null # the folder of an interrupted run with the same settings
 detector: null # a fine-tuned one to read the signatures with, in place of the shipped one

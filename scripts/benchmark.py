@@ -27,7 +27,6 @@ import psutil
 import torch
 import torchvision
 from baseline_extract import count_masks
-from sigtorch.gallery.enrolled import describe
 from skimage import measure, morphology
 
 import sigtorch
@@ -251,7 +250,7 @@ def shortlist(writers=10_000, asked=1000):
             signatures.append(
                 Signature(isolate(dark, find_ink(dark)), sample.source, (0, 0, 0, 0), (0, 0))
             )
-        return model.summarise(describe(model, signatures))
+        return model.summarise(model.describe(model.measure(signatures)))
 
     rows = list(ordered_map(summaries, range(writers)))
     distances = torch.cdist(

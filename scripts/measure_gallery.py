@@ -1,69 +1,73 @@
-"""Identification and copy detection through a gallery: measure_gallery.py FOLDS DATA.
+"""Enrolment's checks, identification, and paper against a tablet: measure_gallery.py DATA/test."""
 
-For each fold of cross_validate.py, three in four of its unseen writers are enrolled with five
-references, and the others are strangers.
-"""
+from measuring import arguments, enrolled, equal_error, new_gallery, ordered_map, read_writers  # isort: skip
 
-from sigtorch.parallel import use_one_thread_each
-
-use_one_thread_each()
-
-import json
-import sys
-import tempfile
 from collections import defaultdict
-from pathlib import Path
+from itertools import product
 
-import cv2
 import numpy as np
-from measure_robustness import pixels, turned
 
-from sigtorch import Gallery
-from sigtorch.data.layouts import read_samples
-from sigtorch.data.synthetic.alterations import jpeg
-from sigtorch.imaging.reading import to_grey
-
-REFERENCES, QUESTIONED = 5, 4
+from sigtorch import compare
 
 
-def altered_copy(grey, rng):
-    """Trimmed by up to a fifth, rescaled, stretched, turned, paler, and recompressed."""
-    inked = np.flatnonzero((grey < 180).sum(0) > 2)
-    grey = grey[:, inked[0] + int(rng.uniform(0, 0.2) * np.ptp(inked)) :]
-    grey = cv2.resize(grey, None, fx=rng.uniform(0.92, 1.08), fy=1)
-    return jpeg(128 + turned(grey, rng.uniform(-15, 15)) // 2, rng.uniform(0.5, 1.2), 60)
-
-
-def main(folds, data):
-    rng, genuine, tally = np.random.default_rng(0), defaultdict(dict), defaultdict(list)
-    for sample in (sample for sample in read_samples(data) if not sample.forged):
-        genuine[sample.writer].setdefault(Path(sample.source).read_bytes(), sample)
-    for number, fold in enumerate(json.loads(Path(folds, "figures.json").read_text())["folds"], 1):
-        samples = {name: rng.permutation([*genuine[name].values()]) for name in fold}
-        strangers = fold[::4]
-        with tempfile.TemporaryDirectory() as scratch:
-            gallery = Gallery(Path(scratch, "g.db"), Path(folds, f"fold-{number}.safetensors"))
-            for name in (name for name in fold if name not in strangers):
-                results = gallery.enroll(name, [s.source for s in samples[name][:REFERENCES]])
-                tally["references with a warning"] += [bool(r.warnings) for r in results]
-                copy = gallery.verify(name, altered_copy(to_grey(pixels(samples[name][0])), rng))
-                tally["altered copies flagged"].append(copy.flags == ["copy"])
-            for name in fold:
-                for sample in samples[name][REFERENCES:][:QUESTIONED]:
-                    found = gallery.identify(sample.source)
-                    if name in strangers:
-                        tally["strangers called nobody"].append(found.writer is None)
-                        continue
-                    tally["right at rank 1"].append(
-                        [c.writer for c in found.candidates[:1]] == [name]
-                    )
-                    tally["right, and named"].append(found.writer == name)
-                    tally["real repeats flagged"].append(bool(found.flags))
-                    if found.flags:
-                        print("Flagged:", sample.image)
+def report(tally):
     for name, outcomes in tally.items():
         print(f"{name}: {sum(outcomes)} of {len(outcomes)} ({np.mean(outcomes):.1%})")
 
 
+def enrolment(options):
+    writers, gallery = read_writers(options.data, options.writers, 10), new_gallery(options.model)
+    tally = defaultdict(list)
+    for at, one in enumerate(writers):
+        other = next(w for w in writers[at + 1 :] + writers if w.collection == one.collection)
+        first = gallery.enroll(one.name, one.genuine[:5])
+        tally["Writers called simple"].append(any(result.flags for result in first))
+        for name, results in {
+            "Five honest references stored": first,
+            "A second person's stored": gallery.enroll(one.name, other.genuine[:5]),
+            "Five more honest ones stored": gallery.enroll(one.name, one.genuine[5:10]),
+            "Two honest references stored": gallery.enroll(f"pair {at}", one.genuine[5:7]),
+            "Two strays among five stored": gallery.enroll(
+                f"mixed {at}", one.genuine[:3] + other.genuine[:2]
+            )[3:],
+        }.items():
+            tally[name] += [result.added for result in results]
+    report(tally)
+
+
+def identification(options):
+    """Three writers in four are enrolled, and the others are strangers."""
+    writers, tally = read_writers(options.data, options.writers), defaultdict(list)
+    gallery = enrolled([one for at, one in enumerate(writers) if at % 4], options.model)
+    for at, one in enumerate(writers):
+        for found in ordered_map(gallery.identify, one.genuine[5:9]):
+            if at % 4:
+                tally["Right at rank 1"].append(
+                    [c.writer for c in found.candidates[:1]] == [one.name]
+                )
+                tally["Right, and named"].append(found.writer == one.name)
+            else:
+                tally["Strangers called nobody"].append(found.writer is None)
+    report(tally)
+
+
+def media(options):
+    """One reference on paper. The impostors wrote the same name on the tablet."""
+    folders = sorted((options.data / "crossmedia").iterdir())
+    pairs = [(a, b) for a, b in product(folders, folders) if a.name[-2:] == b.name[-2:]]
+    pairs = [(a, b) for at, (a, b) in enumerate(pairs) if a == b or at % 4 == 0]
+
+    def judge(pair):
+        [reference], [asked] = pair[0].glob("genuine/*paper*"), pair[1].glob("genuine/*ipad*")
+        return compare(asked, reference, model=options.model)
+
+    found = list(zip(ordered_map(judge, pairs), pairs, strict=True))
+    genuine, others = ([v for v, (a, b) in found if (a == b) == own] for own in (True, False))
+    print(f"Paper to tablet, {len(genuine)} genuine: EER {equal_error(genuine, others):.1%}")
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    options = arguments(__doc__)
+    for measure in (enrolment, identification, media):
+        if measure.__name__ in (options.only or [measure.__name__]):
+            measure(options)

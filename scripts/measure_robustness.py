@@ -1,162 +1,169 @@
-"""What other pens, scanners and cheques cost.
+"""What other pens, scanners, turns and cheques cost: measure_robustness.py DATA/test SIGNATURES.
 
-    measure_robustness.py FOLDS DATA CHEQUES [CONDITION ...]
-
-FOLDS is the output of cross_validate.py, and CHEQUES a CSV of blank cheques with their zones.
-References stay clean, and each writer is scored by the fold that never saw it.
+Each writer has five clean references. Only the questioned images are altered.
 """
 
-from sigtorch.parallel import use_one_thread_each
+from measuring import arguments, enrolled, equal_error, grey, ordered_map, read_writers, share  # isort: skip
 
-use_one_thread_each()
-
-import json
-import sys
+import io
 import zlib
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import cv2
 import numpy as np
 from PIL import Image
-from sigtorch.data.synthetic.pages import INKS, STAMP_INKS, overprint
-from sigtorch.gallery.enrolled import Enrolled
-from sigtorch.gallery.judging import judge
-from sigtorch.training.separator import EVERY_NTH_WRITER
 
-from sigtorch import load_model
 from sigtorch.data.layouts import read_samples
-from sigtorch.data.synthetic import stationery
-from sigtorch.data.synthetic.alterations import bitonal, jpeg, thicken
-from sigtorch.errors import NotJudged
-from sigtorch.evaluation.metrics import eer
-from sigtorch.imaging.ink import darkness, resize
-from sigtorch.imaging.reading import read_pages, to_grey
-from sigtorch.parallel import ordered_map
+from sigtorch.data.synthetic.alterations import bitonal, broken_up, jpeg, thicken
+from sigtorch.data.synthetic.canvas import Canvas
+from sigtorch.data.synthetic.lettering import Fonts
+from sigtorch.data.synthetic.supplies import Supplies, ink_of
+from sigtorch.imaging.boxes import frame_of
+from sigtorch.imaging.ink import darkness, find_ink, resize
 
-WRITERS, QUESTIONED, REFERENCES = 24, 7, 5  # for each collection, writer and label
-NOT_JUDGED = -99
+QUESTIONED = 6  # genuine images of each writer, and as many forgeries
 
 
-def pixels(sample):
-    return next(read_pages(sample.source))[1]
+def tilted(image, rng):
+    paper = int(np.median(image))
+    return Image.fromarray(image).rotate(rng.choice([-8, 8]), Image.BICUBIC, True, fillcolor=paper)
 
 
-def turned(grey, degrees):
-    return np.asarray(
-        Image.fromarray(grey).rotate(degrees, Image.BICUBIC, True, fillcolor=int(np.median(grey)))
+def shadowed(image, rng):
+    edge = (np.arange(image.shape[1]) / image.shape[1] - rng.uniform(0.3, 0.7)) * 20
+    return (image * (0.75 + 0.25 * np.tanh(edge))).astype(np.uint8)
+
+
+def transparent(image, rng):
+    return Image.fromarray(np.dstack([np.zeros_like(image)] * 3 + [darkness(image)]))
+
+
+def blurred(image, rng):
+    return cv2.GaussianBlur(image, (0, 0), np.hypot(*image.shape) / 120)
+
+
+def halved(image, rng, margin):
+    columns = np.nonzero(find_ink(darkness(image)))[1]
+    cut, paper = int(np.quantile(columns, rng.uniform(0.45, 0.6))), int(np.median(image))
+    return np.pad(
+        image[:, :cut] if rng.random() < 0.5 else image[:, cut:], margin, constant_values=paper
     )
 
 
-def other_paper(sample):
-    """CEDAR's genuine signatures are on darker paper than its forgeries: this swaps the two."""
-    grey = to_grey(pixels(sample))
-    return cv2.convertScaleAbs(grey, alpha=(239 if sample.forged else 253) / np.median(grey))
+class Cheques:
+    """SSBI's blanks, which no network has seen, filled in and scanned in one of three ways."""
+
+    def __init__(self, signatures, test):
+        rng, blanks = np.random.default_rng(0), signatures / "ssbi" / "cheque-zones.csv"
+        self.blanks = read_samples(blanks, need_writers=False)
+        self.supplies = Supplies.of(read_samples(test / "hindi"), Fonts(None), 10, rng)
+
+    def __call__(self, image, rng, stamped=False):
+        blank = self.blanks[rng.integers(len(self.blanks))]
+        pixels = cv2.imread(str(blank.source))[..., ::-1]
+        zoom = 1800 / pixels.shape[1]  # six inches at 300 dpi
+        x, y, width, height = np.multiply(blank.zone.on(frame_of(pixels)), zoom)
+        page = Canvas(*frame_of(pixels := resize(pixels, zoom)), self.supplies, rng)
+        page.pixels, page.pen = pixels, rng.choice([(15, 15, 20), (25, 40, 150)])
+        for kind, left, top, room in [
+            ("name", 330, 0.33, 800),
+            ("amount", 250, 0.46, 900),
+            ("figures", 1430, 0.4, 280),
+        ]:
+            page.write(kind, left, top * page.height, 70, room, 0.3)
+        ink = ink_of(image, None)
+        ink = resize(
+            ink, min(width / ink.shape[1], 1.2 * height / len(ink)) * rng.uniform(0.9, 1.15)
+        )
+        centre = rng.uniform(0.45, 0.6, 2) * (width, height) + (x, y)
+        page.sign(ink, *centre)
+        if stamped:
+            page.stamp(centre, 300)
+        flat = cv2.cvtColor(page.pixels, cv2.COLOR_RGB2GRAY)
+        black = cv2.threshold(255 - darkness(resize(flat, 2 / 3)), 195, 255, cv2.THRESH_BINARY)[1]
+        return [page.pixels, flat, black][rng.integers(3)]
 
 
-def on_cheque(sample, blank, rng, stamped=False):
-    """The signature in a cheque's zone, in colour, in grey, or bitonal at 200 dpi."""
-    page, (x, y, width, height) = pixels(blank), blank.zone
-    zoom = 1800 / page.shape[1]  # a six-inch cheque at 300 dpi
-    page, zone = resize(page, zoom), np.array([x, y, width, height]) * zoom
-    left, top, width, height = sample.signatures()[0].box
-    ink = darkness(to_grey(pixels(sample)))[top : top + height, left : left + width]
-    ink = resize(ink, min(zone[2] / width, zone[3] / height) * rng.uniform(0.9, 1.15))
-    layer, centre = (
-        np.zeros(page.shape[:2], np.uint8),
-        zone[:2] + zone[2:] * rng.uniform(0.45, 0.6, 2),
-    )
-    stationery.place(layer, cv2.normalize(ink, None, 0, 255, cv2.NORM_MINMAX), centre)
-    page = overprint(page, layer, rng.choice(INKS[:3]))
-    if stamped:
-        layer[:] = 0
-        stationery.place(layer, stationery.stamp((330, 400), rng), centre)
-        page = overprint(page, layer, rng.choice(STAMP_INKS[:4]), 0.7)
-    match rng.integers(3):
-        case 1:
-            page = to_grey(page)
-        case 2:
-            flat, zone = 255 - darkness(resize(to_grey(page), 2 / 3)), zone * 2 / 3
-            page = cv2.threshold(flat, 195, 255, cv2.THRESH_BINARY)[1]
-    return replace(sample, source=page, zone=tuple(zone.astype(int).tolist()))
-
-
-def conditions(blanks):
-    def altered(change):
-        return lambda sample, rng: replace(sample, source=change(to_grey(pixels(sample)), rng))
-
-    def cheque(sample, rng, **options):
-        return on_cheque(sample, blanks[rng.integers(len(blanks))], rng, **options)
-
+def conditions(cheques):
     return {
-        "clean": lambda sample, rng: sample,
-        "thickened": altered(lambda grey, rng: thicken(grey, 2)),
-        "bitonal-200": altered(lambda grey, rng: bitonal(grey, 2 / 3)),
-        "jpeg-100": altered(lambda grey, rng: jpeg(grey, 1 / 3)),
-        "tilted-10": altered(lambda grey, rng: turned(grey, rng.choice([-10, 10]))),
-        "paper": lambda sample, rng: replace(sample, source=other_paper(sample)),
-        "cheque-zone": cheque,
-        "cheque-page": lambda sample, rng: replace(cheque(sample, rng), zone=None),
-        "cheque-stamp": lambda sample, rng: cheque(sample, rng, stamped=True),
+        "clean": lambda image, rng: image,
+        "another-pen": lambda image, rng: thicken(image, 2),
+        "bitonal-200": lambda image, rng: bitonal(image, 2 / 3),
+        "jpeg-100": lambda image, rng: jpeg(image, 1 / 3),
+        "tilted-8": tilted,
+        "shadow": shadowed,
+        "transparent": transparent,
+        "turned": lambda image, rng: np.rot90(image, rng.integers(1, 4)),
+        "cheque": cheques,
+        "cheque-stamp": partial(cheques, stamped=True),
+        "blurred": blurred,
+        "broken-up": lambda image, rng: broken_up(image, 0.5, rng),
+        "cut-off": partial(halved, margin=0),
+        "partial": partial(halved, margin=60),
     }
 
 
-def prepare(model, samples):
-    """A writer's enrolment, and the genuine and forged samples to question."""
-    rng, distinct = np.random.default_rng(0), {}
-    shuffled = [samples[index] for index in rng.permutation(len(samples))]
-    for sample in (sample for sample in shuffled if not sample.forged):
-        if len(distinct) < REFERENCES + QUESTIONED:
-            try:
-                signature = sample.signatures()[0]
-            except NotJudged:
-                continue
-            distinct.setdefault(signature.digest, (sample, signature))
-    genuine, signatures = zip(*distinct.values(), strict=True)
-    forged = [sample for sample in shuffled if sample.forged][:QUESTIONED]
-    return model, Enrolled.of(model, signatures[:REFERENCES]), [*genuine[REFERENCES:], *forged]
+def two_pages(*paths):
+    first, second = (Image.open(path).convert("L") for path in paths)
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=[second])
+    return file.getvalue()
 
 
-def measure(writers, alter):
-    def one(case):
-        model, enrolled, sample = case
-        rng = np.random.default_rng(zlib.crc32(Path(sample.image).name.encode()))
-        return sample.forged, judge(model, alter(sample, rng), enrolled).verdict
+def verdicts(gallery, trials, alter):
+    def judge(trial):
+        writer, path = trial
+        rng = np.random.default_rng(zlib.crc32(f"{writer.name}{path[-12:]}".encode()))
+        return gallery.verify(writer.name, alter(grey(path), rng))
 
-    cases = [
-        (model, enrolled, sample) for model, enrolled, samples in writers for sample in samples
-    ]
-    labels, verdicts = zip(*ordered_map(one, cases), strict=True)
-    forged, accepted = np.array(labels), np.array(list(map(bool, verdicts)))
-    scores = np.array([NOT_JUDGED if v.score is None else v.score for v in verdicts])
-    return (
-        f"EER {eer(scores[~forged], scores[forged]):6.1%}, "
-        f"accepted {accepted[~forged].mean():.1%} genuine, {accepted[forged].mean():.1%} forged; "
-        f"{sum(scores == NOT_JUDGED)} of {len(scores)} not judged"
+    return list(ordered_map(judge, trials))
+
+
+def main():
+    options = arguments(__doc__, "signatures")
+    writers = read_writers(options.data, options.writers)
+    gallery, alterations = (
+        enrolled(writers, options.model),
+        conditions(Cheques(options.signatures, options.data)),
     )
-
-
-def main(folds, data, cheques, *chosen):
-    samples, models = read_samples(data), {}
-    for number, fold in enumerate(json.loads(Path(folds, "figures.json").read_text())["folds"], 1):
-        models |= dict.fromkeys(fold, load_model(Path(folds, f"fold-{number}.safetensors")))
-    seen_by_separator = sorted({sample.writer for sample in samples})[::EVERY_NTH_WRITER]
-    everything = conditions(read_samples(cheques, need_writers=False))
-    for collection in ("cedar", "Bengali", "Hindi"):
-        names = sorted(
-            {s.writer for s in samples if s.collection == collection} - set(seen_by_separator)
-        )
-        writers = [
-            prepare(models[name], [s for s in samples if s.writer == name])
-            for name in names[:WRITERS]
-        ]
-        for condition in chosen or everything:
-            if collection == "cedar" or condition not in ("paper", "cheque-stamp"):
-                print(
-                    f"{collection:8}{condition:13}{measure(writers, everything[condition])}",
-                    flush=True,
+    genuine = [(one, path) for one in writers for path in one.genuine[5:][:QUESTIONED]]
+    forged = [(one, path) for one in writers for path in one.forged[:QUESTIONED]]
+    clean = verdicts(gallery, genuine, alterations["clean"])
+    print(f"{len(writers)} writers. EER is the mean of the collections. Genuine files:")
+    for name in (name for name in alterations if name in (options.only or alterations)):
+        own, others = (verdicts(gallery, trials, alterations[name]) for trials in (genuine, forged))
+        rates = [
+            equal_error(
+                *(
+                    [v for v, (w, _) in zip(*side, strict=True) if w.collection == collection]
+                    for side in ((own, genuine), (others, forged))
                 )
+            )
+            for collection in sorted({one.collection for one in writers})
+        ]
+        moved = [
+            abs(a.similarity - b.similarity)
+            for a, b in zip(own, clean, strict=True)
+            if a.decision and b.decision
+        ]
+        print(
+            f"{name:13} EER {np.mean(rates):5.1%}; accepted {share(own, 'accept')}, rejected "
+            f"{share(own, 'reject')}, not judged {share(own, None)}; 95% of similarities "
+            f"moved under {np.quantile(moved or [np.nan], 0.95):4.1f}; "
+            f"forgeries accepted {share(others, 'accept')}",
+            flush=True,
+        )
+    if "two-pages" in (options.only or ["two-pages"]):
+        rng = np.random.default_rng(0)
+        for name, second in {
+            "a forgery": lambda one: rng.choice(one.forged),
+            "a co-signer": lambda one: rng.choice(
+                [w.genuine[0] for w in writers if w.collection == one.collection and w is not one]
+            ),
+        }.items():
+            files = [(one.name, two_pages(path, second(one))) for one, path in genuine]
+            found = list(ordered_map(lambda file: gallery.verify(*file), files))
+            print(f"With {name} on a second page: accepted {share(found, 'accept')}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -109,7 +109,7 @@ def split_letters(source, out):
             table.writeheader()
             table.writerows(
                 row | {"image": (source / row["image"]).resolve()}
-                for row in rows
+                for row in sorted(rows, key=lambda row: row["image"])
                 if (row["document"] in tested) == (part == "test")
             )
 

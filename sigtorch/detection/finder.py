@@ -22,6 +22,7 @@ ZONE_MARGINS = (
     0.35,
     1.5,
 )  # people sign past a zone, so these shares of its size around it are read
+SAME_INK = 0.8  # the share of a box that lies in a likelier one
 MOST_SIGNATURES, MOST_UNSURE = 60, 2  # on a page
 
 
@@ -77,13 +78,18 @@ class Finder:
         sure = sum(p.confidence >= self.detector.settings.threshold for p in proposals)
         proposals = proposals[: min(sure + MOST_UNSURE, MOST_SIGNATURES)]
         straighten = straightening(grey, [p.box for p in proposals]) if proposals else None
-        found = [self._detection(pixels, number, proposal, straighten) for proposal in proposals]
+        found: list[Detection] = []
+        for proposal in proposals:
+            one = self._detection(pixels, number, proposal, straighten)
+            # Cleaning follows strokes past a box, so two boxes can lead to the same ink.
+            if one and not any(share_within(one.box, other.box) > SAME_INK for other in found):
+                found.append(one)
         return [
             detection
             if share_within(detection.box, area) >= IN_ZONE
             else replace(detection, ink=None, flaw=OUTSIDE_ZONE)
             for detection in found
-            if detection and (detection.is_sure or detection.ink)
+            if detection.is_sure or detection.ink
         ]
 
     def _in_zone(self, grey: np.ndarray, zone: Box) -> list[Proposal]:

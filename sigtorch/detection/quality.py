@@ -11,8 +11,9 @@ SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
 FAINTEST_PEN = 24  # grey levels below the paper
 SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
 STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
-MOST_BLUR = 0.06
-MOST_PIECES = 1.6  # for each radius of line
+# About one clean crop in a thousand is past these, by scripts/fit_checks.py.
+MOST_BLUR = 0.04
+MOST_PIECES = 2.2  # for each radius of line
 UNSIGNED = "No signature was found."
 CUT_OFF = "The signature is cut off at the edge of the image."
 OUTSIDE_ZONE = "The signature lies mostly outside the zone."
@@ -58,10 +59,10 @@ def blur_of(signature: Signature) -> float:
     return float(signature.trace.zoom / USUAL_TRACING.radius / max(steepest, 1e-3))
 
 
-def flaw_in(signature: Signature) -> str | None:
+def flaw_in(signature: Signature, leeway: float = 1) -> str | None:
     """Why a poor match may be the capture's fault and not the writer's, if it may."""
-    if blur_of(signature) > MOST_BLUR:
+    if blur_of(signature) > leeway * MOST_BLUR:
         return "It is out of focus, or too coarsely scanned: capture it again, at 200 dpi or more."
-    if signature.trace.pieces > MOST_PIECES * signature.trace.length:
+    if signature.trace.pieces > leeway * MOST_PIECES * signature.trace.length:
         return "Its strokes are broken up: scan it in grey, or with a darker threshold."
     return None

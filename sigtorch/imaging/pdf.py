@@ -18,6 +18,7 @@ from sigtorch.imaging.pixels import OBLONG
 
 DPI = 300
 ENOUGH_PIXELS = 35_000_000  # A2 at 300 dpi: a photo on a huge page is enlarged no further
+MOST_OBLONG = 3
 UNDRAWN_ANNOTATIONS = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 _PDFIUM = threading.RLock()  # PDFium allows one thread at a time, even across documents
 
@@ -50,6 +51,9 @@ def _render(document: PdfDocument, number: int, data: bytes) -> np.ndarray:
             _check_images(list(_appearance(annotation, sheet)), data)
             is_annotated = True
         width, height = sheet.get_size()
+        if len(contents) == 1 and not is_annotated and _is_distorted(contents[0]):
+            check_pixels(*contents[0].get_px_size())
+            return np.asarray(contents[0].get_bitmap().to_pil().convert("RGB"))
         scale = _scale(contents, is_annotated, width * height)
         check_pixels(width * scale, height * scale)
         # Sizes are rounded up, so a hair less keeps a scan's pixels one to one.
@@ -102,6 +106,15 @@ def _scale(contents: list[PdfObject], is_annotated: bool, area: float) -> float:
     if len(contents) == 1 and not is_annotated and covered >= 0.9 * area:
         return scale
     return max(scale, min(DPI / 72, math.sqrt(ENOUGH_PIXELS / area)))
+
+
+def _is_distorted(content: PdfObject) -> bool:
+    """Whether an image was stretched to fill the page, by more than a fax's oblong pixels need."""
+    if not isinstance(content, PdfImage) or content.container is not None:
+        return False
+    matrix, (columns, rows) = content.get_matrix(), content.get_px_size()
+    across, down = math.hypot(matrix.a, matrix.b) * rows, math.hypot(matrix.c, matrix.d) * columns
+    return max(across, down) > MOST_OBLONG * min(across, down)
 
 
 def _placement(image: PdfImage) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sigtorch.detection.finder import Detection, why_none_is_whole
+from sigtorch.detection.quality import flaw_in
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.signature import Reference
 from sigtorch.verification.documents import Document, Measured
@@ -14,6 +15,7 @@ from sigtorch.verification.matcher import Matcher
 
 FEWEST_REPEATS = 3  # in a file with others' signatures too: two alike could be a clerk's
 CORE = 6  # the most typical signatures of a first enrolment, by which the rest are judged
+LEEWAY = 2  # a scan that is too poor to be rejected may still make a reference, up to this
 UNLIKE_STORED = "It does not match the references that are already there, so it was not stored."
 UNLIKE_MOST = "It does not match most of the other signatures, so it was not stored."
 NO_MAJORITY = "No majority of these signatures match each other, so none was stored."
@@ -75,15 +77,22 @@ def _majority(matcher: Matcher, offered: Sequence[Measured]) -> dict[Measured, M
     return found if 2 * sum(one in found for one in distinct) > len(distinct) else {}
 
 
+def _with_flaw(document: Document, at: int) -> Detection:
+    if (detection := document.detections[at]).flaw or not document.flaw(at):
+        return detection
+    return replace(detection, flaw=flaw_in(document.measured[at].signature, LEEWAY))
+
+
 def specimens(matcher: Matcher, document: Document) -> Admission:
     """The repeats of one signature in a file, which must be whole and legible."""
     if document.problem:
         return Admission(document, problem=document.problem)
-    sure = [at for at, detection in enumerate(document.detections) if detection.is_sure]
-    whole = [document.measured[at] for at in sure if not document.flaw(at)]
+    sure = {
+        at: _with_flaw(document, at) for at, one in enumerate(document.detections) if one.is_sure
+    }
+    whole = [document.measured[at] for at, detection in sure.items() if not detection.flaw]
     if not whole:
-        flawed = [replace(document.detections[at], flaw=document.flaw(at)) for at in sure]
-        return Admission(document, problem=why_none_is_whole(flawed))
+        return Admission(document, problem=why_none_is_whole(list(sure.values())))
     if len(whole) > MAX_REFERENCES:
         message = f"It holds over {MAX_REFERENCES} signatures."
         return Admission(document, problem=NotJudged("poor_quality", message))
@@ -92,11 +101,7 @@ def specimens(matcher: Matcher, document: Document) -> Admission:
     if len(repeats) < min(sum(at in document.measured for at in sure), FEWEST_REPEATS):
         message = f"It holds {len(sure)} signatures that are not all alike: give a zone."
         return Admission(document, problem=NotJudged("poor_quality", message))
-    left_out = [
-        replace(document.detections[at], flaw=document.flaw(at))
-        for at in sure
-        if document.measured.get(at) not in repeats
-    ]
+    left_out = [one for at, one in sure.items() if document.measured.get(at) not in repeats]
     return Admission(document, [repeats[one] for one in whole if one in repeats], left_out)
 
 

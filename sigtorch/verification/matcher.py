@@ -1,5 +1,6 @@
 """Compare signatures with a writer's references, whichever way up they lie."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,11 +13,11 @@ from sigtorch.verification.documents import Measured
 from sigtorch.verification.enrolled import Enrolled
 from sigtorch.verification.outline import Outline
 
-SIMPLE_LENGTH = 7.0  # in radii; a circle has 6.3
-TURN_MARGIN = 0.02  # by which another way up must fit the references' layout better, to be tried
-ELONGATION_COST = 0.1  # in layout likeness, for each unit of difference
-SHORTER = 0.25  # a piece of a signature is less elongated by at least this
-PIECE_LIKENESS = 0.75
+# Of layouts, from what scripts/fit_checks.py prints.
+ELONGATION_COST = 0.1  # in likeness, for each unit of difference
+LEAST_LIKENESS = 0.4  # of a genuine signature that is the right way up
+PIECE_LIKENESS = 0.72  # strangers are this like one end of a signature once in twenty times
+PLAIN = 2.72  # the intricacy of most pairs of initials, and of three real writers in a hundred
 
 
 class Comparison(NamedTuple):
@@ -26,23 +27,25 @@ class Comparison(NamedTuple):
     attempt: float
     rotation: int = 0  # anticlockwise, to stand as the references do
     is_copy: bool = False
-    is_partial: bool = False  # it looks like one end of the references
+    is_partial: bool = False  # it scores poorly, and looks like one end of the references
 
 
 def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
     elongations = outline.elongation * np.array([1, -1, 1, -1])
     likeness = (outline.layouts @ enrolled.layouts.T).max(1)
     likeness -= ELONGATION_COST * np.abs(elongations - enrolled.elongation)
-    likeness[0] += TURN_MARGIN
-    return 90 * int(likeness.argmax())
+    return 90 * int(likeness.argmax()) if likeness.max() >= LEAST_LIKENESS else 0
 
 
 def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
-    if outline.elongation.real > enrolled.elongation.real - SHORTER:
-        return False
-    pieces = np.stack([piece.layouts[0] for known in enrolled.outlines for piece in known.pieces])
     whole = (enrolled.layouts @ outline.layouts[0]).max()
-    return bool((pieces @ outline.layouts[0]).max() > max(whole, PIECE_LIKENESS))
+    best = max((known.piece_layouts @ outline.layouts[0]).max() for known in enrolled.outlines)
+    return bool(best > max(whole, PIECE_LIKENESS))
+
+
+def intricacy(one: Measured) -> float:
+    """How much there is to imitate. A long name needs less line for its radius than a flourish."""
+    return math.log(one.length) + 2 / 3 * abs(one.outline.elongation)
 
 
 class Matcher:
@@ -56,7 +59,7 @@ class Matcher:
         distinct = tuple(
             at for at, one in enumerate(outlines) if not self.copies.is_copy(one, outlines[:at])
         )
-        is_simple = bool(np.median([one.length for one in references]) < SIMPLE_LENGTH)
+        is_simple = bool(np.median([intricacy(one) for one in references]) < PLAIN)
         return Enrolled(outlines, distinct, is_simple, None, tuple(references[i] for i in distinct))
 
     def assess(self, questioned: Sequence[Measured], enrolled: Enrolled) -> list[list[float]]:
@@ -73,11 +76,12 @@ class Matcher:
         turns = [_likeliest_turn(one.outline, enrolled) for one in questioned]
         turned = [one.turned(turn) for one, turn in zip(questioned, turns, strict=True) if turn]
         assessed = self.assess([*questioned, *turned], enrolled)
+        doubtful = self.model.calibration.at(len(enrolled.distinct)).reject
         others, comparisons = iter(assessed[len(questioned) :]), []
         for one, turn, scores in zip(questioned, turns, assessed, strict=False):
             other = next(others) if turn else scores
             (score, attempt), rotation = (other, turn) if other[0] > scores[0] else (scores, 0)
             is_copy = self.copies.is_copy(one.outline, enrolled.outlines)
-            is_partial = _is_partial(one.outline, enrolled)
+            is_partial = score < doubtful and _is_partial(one.outline, enrolled)
             comparisons.append(Comparison(score, attempt, rotation, is_copy, is_partial))
         return comparisons

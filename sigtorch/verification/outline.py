@@ -56,8 +56,9 @@ class Outline:
         return np.reshape(turned, (4, -1)) / (np.linalg.norm(ink) + 1e-6)
 
     @functools.cached_property
-    def pieces(self) -> list["Outline"]:
-        """Its beginnings and its ends, of several lengths."""
+    def piece_layouts(self) -> np.ndarray:
+        """The upright layouts of its beginnings and its ends, of several lengths."""
         line = self.line[:, np.argsort(self.line[0].real)]
         sizes = [round(share * line.shape[1]) for share in PIECES]
-        return [Outline(piece) for size in sizes for piece in (line[:, :size], line[:, -size:])]
+        pieces = (piece for size in sizes for piece in (line[:, :size], line[:, -size:]))
+        return np.stack([Outline(piece).layouts[0] for piece in pieces])

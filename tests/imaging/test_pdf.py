@@ -80,7 +80,7 @@ def test_a_fine_scan_loses_nothing_to_what_lies_over_it():
 
 
 def test_a_photo_on_a_huge_page_is_read():
-    assert drawn(FILES / "huge-page-with-text-layer.pdf").shape == (687, 515)
+    assert drawn(FILES / "huge-page-with-text-layer.pdf").shape == (149, 515)
     source = pdf(contents="q 6000 0 0 3000 0 0 cm /I Do Q " + TEXT.format(0), size="6000 3000")
     assert drawn(source).size == pytest.approx(35e6, rel=0.01)
 

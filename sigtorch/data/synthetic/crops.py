@@ -106,10 +106,10 @@ def bare(supplies: Supplies, rng: Generator) -> Canvas:
 
 
 def cut_off(supplies: Supplies, rng: Generator) -> Canvas:
-    """A signature of which a fifth or more lies past an edge."""
+    """A signature of which a sixth or more lies past an edge."""
     cover = _some_signature(supplies, rng, rng.uniform(100, 190))
     page, (x, y, width, height) = _in_margins(cover, pick([0.1, 0.3, 0.6], rng), supplies, rng)
-    lost, side = rng.uniform(0.2, 0.6), rng.choice(4, p=[0.3, 0.35, 0.15, 0.2])
+    lost, side = rng.uniform(0.15, 0.6), rng.choice(4, p=[0.3, 0.35, 0.15, 0.2])
     shifts: list[tuple[float, float]] = [
         (-x - lost * width, 0),
         (page.width - x - (1 - lost) * width, 0),
@@ -135,7 +135,7 @@ def cluttered(supplies: Supplies, rng: Generator) -> Canvas:
 def typed(supplies: Supplies, rng: Generator) -> Canvas:
     """Something that might be handed in as a signature: a typed name, a stamp, a line of print."""
     fonts = supplies.fonts
-    kind = pick(["script"] * 6 + ["hand"] * 2 + ["print", "line", "line", "stamp"], rng)
+    kind = pick(["script"] * 6 + ["print", "line", "line", "stamp"], rng)
     if kind == "stamp":
         piece = pick(supplies.stamps, rng)
     elif kind == "line":

@@ -55,7 +55,7 @@ def signing_place(
         page.text(x, y - height * rng.uniform(0.7, 1.1), text, width)
     centre = (x + width * rng.normal(0.5, 0.08), y - height * rng.uniform(0.1, 0.5))
     if signed:
-        page.sign_within(*centre, width, height * rng.uniform(0.9, 1.5))
+        page.sign_within(*centre, width * pick([1, 1, 1, 0.6], rng), height * rng.uniform(0.9, 1.5))
     if page.chance(0.15):
         page.stamp(rng.normal(centre, (width / 4, height / 4)), height * rng.uniform(1, 2.2))
 
@@ -126,15 +126,24 @@ def _signing_row(page: Canvas, y: float, margin: float, signed: bool) -> float:
 
 
 def _closing(page: Canvas, y: float, text: float, signed: bool) -> float:
-    rng, gap = page.rng, text * page.rng.uniform(2, 5)
-    x = page.width * rng.uniform(0.1, 0.6)
+    """One signer under a letter, or several in a close column with their typed names."""
+    rng, x, signers = (
+        page.rng,
+        page.width * page.rng.uniform(0.1, 0.6),
+        pick([1, 1, 1, 2, 3], page.rng),
+    )
+    gap, scale = text * rng.uniform(2, 5 if signers == 1 else 3.2), pick([1, 1, 1, 0.7, 0.4], rng)
     page.caption(CLOSINGS, x, y, text)
-    page.text(x, y + gap, text, 120, rng.integers(1, 4))
-    if signed:
-        page.sign_within(x + rng.uniform(25, 70), y + gap * rng.uniform(0.4, 0.7), 160, 1.2 * gap)
-    elif page.chance(0.4):
-        page.print(page.fonts.name("script", rng), x, y + gap / 2, rng.uniform(16, 30))
-    return y + gap + 4 * text
+    for _ in range(signers):
+        page.change_pen()
+        page.text(x, y + gap, text, 120, rng.integers(1, 4) if signers == 1 else 1)
+        centre = (x + rng.uniform(25, 70), y + gap * rng.uniform(0.6 * scale - 0.2, 0.75))
+        if signed:
+            page.sign_within(centre[0], centre[1], 160 * scale, 1.2 * gap)
+        elif page.chance(0.4):
+            page.print(page.fonts.name("script", rng), x, y + gap / 2, rng.uniform(16, 30))
+        y += gap
+    return y + 4 * text
 
 
 def form(supplies: Supplies, rng: Generator) -> Canvas:

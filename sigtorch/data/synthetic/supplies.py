@@ -31,11 +31,11 @@ def trim(cover: np.ndarray) -> np.ndarray:
     return cover[window(box)] if box[2] else cover
 
 
-def ink_of(grey: np.ndarray) -> np.ndarray:
+def ink_of(grey: np.ndarray, size: float | None = INK_SIZE) -> np.ndarray:
     """The strokes of a clean crop, without its paper and margins."""
     dark = darkness(grey)
     ink = trim(isolate(dark, remove_strays(find_ink(dark))))
-    return resize(ink, INK_SIZE / np.sqrt(ink.size))
+    return resize(ink, size / np.sqrt(ink.size)) if size else ink
 
 
 def read_inks(samples: Sequence[Sample], rng: Generator) -> list[list[Inks]]:

@@ -21,12 +21,12 @@ from sigtorch.imaging.reading import to_grey
 # How often each kind of page is generated. Close-ups are many, because they cost little.
 DOCUMENTS = {
     documents.cheque: 10,
-    documents.form: 7,
-    documents.sheet: 8,
+    documents.form: 10,
+    documents.sheet: 7,
     documents.identity_card: 1.5,
 }
-CLOSE_UPS = {crops.bare: 17, crops.cut_off: 6, crops.cluttered: 13, crops.typed: 9}
-REAL_SHARE = 0.27
+CLOSE_UPS = {crops.bare: 22, crops.cut_off: 6, crops.cluttered: 13, crops.typed: 7}
+REAL_SHARE = 0.33
 REAL_SIZE = 800  # real pages are kept with the area of a square of this side
 BATCH_PIXELS, STEP_PIXELS = 130_000, 600_000
 

@@ -1,6 +1,7 @@
 """The signature detector: the start of a ResNet-18, and a few layers that see the whole page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -90,13 +91,23 @@ class Detector(PageNetwork):
             return []
         view = inked.view(size := inked.usual_size(settings), settings)
         found = self._in_view(view, grey)
+        if size < settings.smallest_page:  # a closer look would show only letters
+            return [
+                replace(p, confidence=p.confidence**settings.close_up)
+                if self._fills(p, inked)
+                else p
+                for p in found
+            ]
         too_small = settings.smallest_seen / view.zoom
         sizes = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
         if size > 0.8 * settings.largest_view or min(sizes, default=0) >= too_small:
             return found
         closer = self._in_view(inked.view(settings.largest_view, settings), grey)
-        gained = any(size_of(p.box) < 1.5 * too_small for p in closer)
-        return closer if gained else found
+        return closer if any(size_of(p.box) < 1.5 * too_small for p in closer) else found
+
+    @staticmethod
+    def _fills(proposal: Proposal, inked: Inked) -> bool:
+        return size_of(proposal.box) > size_of(inked.region) / 2
 
     @torch.no_grad()
     def _in_view(self, view: View, grey: np.ndarray) -> list[Proposal]:
@@ -127,4 +138,22 @@ def _vote(cells: np.ndarray, settings: Settings) -> list[list[float]]:
         mean = np.average(cells[same], 0, cells[same, 0] ** 2)
         merged.append([float(cells[0, 0]), *mean[1:].tolist()])
         cells = cells[~same & (common < settings.inside_box * np.minimum(areas, areas[0]))]
-    return merged
+    return _joined(merged, settings)
+
+
+def _joined(rows: list[list[float]], settings: Settings) -> list[list[float]]:
+    """Join boxes that overlap along one line of writing: they hold parts of one long name."""
+    for first, second in combinations(rows, 2):
+        low, high = np.array([first[3:5], second[3:5]]), np.array([first[5:], second[5:]])
+        common, whole, sides = high.min(0) - low.max(0), high.max(0) - low.min(0), high - low
+        along = whole.argmax()
+        overlaps = common[along] > settings.same_name * sides[:, along].min()
+        if overlaps and common[1 - along] > whole[1 - along] / 2 and second[0] > first[0] / 2:
+            first[1:] = (
+                min(first[1], second[1]),
+                first[2],
+                *low.min(0).tolist(),
+                *high.max(0).tolist(),
+            )
+            return _joined([row for row in rows if row is not second], settings)
+    return rows

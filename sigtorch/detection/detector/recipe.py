@@ -96,7 +96,7 @@ class DetectorTask(ScheduledTask):
             {"train/finding": finding, "train/boxing": boxing, "train/marking": marking},
             prog_bar=True,
         )
-        return finding + 2 * boxing + 0.3 * marking
+        return finding + 2 * boxing + marking
 
     def optimiser(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay

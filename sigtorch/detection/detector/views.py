@@ -20,16 +20,21 @@ class Settings:
 
     smallest_view: float = 128
     largest_view: float = 510
+    smallest_page: float = 230  # with less detail than this view calls for, it is a close-up
     usual_detail: float = 22  # of one signature. Views of more grow by a power of their detail
     growth: float = 1.4
+    mark_size: float = 10  # a view is large enough to show its usual letter or word at this size
+    fewest_marks: int = 35  # with fewer, they may all be parts of signatures
     margin: float = 0.2  # around all the ink, as a share of its size
     most_zoom: float = 2
     most_gain: float = 6  # in contrast, for pale pages
     smallest_seen: float = 30  # a signature below this size calls for a larger view
-    candidate: float = 0.15  # the least confidence that is reported at all
+    candidate: float = 0.1  # the least confidence that is reported at all
     threshold: float = 0.5  # the least confidence of a signature; training sets it
+    close_up: float = 0.4  # a box that fills a crop is likelier: its confidence gets this power
     cut_off: float = 0.8  # the belief from which a signature at the edge is called cut off
     same_box: float = 0.4  # boxes with this IoU are votes for one signature
+    same_name: float = 0.2  # boxes on one line that share this much of their length are joined
     inside_box: float = 0.7  # a box with this share inside a likelier one is part of it
 
 
@@ -46,6 +51,16 @@ class View:
         return points / self.zoom + self.region[:2]
 
 
+def _fineness(ink: np.ndarray, settings: Settings) -> float:
+    """How many times its usual mark goes into its size, or 0 if it has only a few marks."""
+    size = np.sqrt(ink.size)
+    reach = 1 + round(size / 350)  # joins the pieces of a broken stroke
+    joined = cv2.dilate(ink, np.ones((reach, reach), np.uint8))
+    _, _, width, height, _ = cv2.connectedComponentsWithStats(joined)[2][1:].T
+    marks = np.sqrt(width * height)[np.maximum(width, height) > 2 * reach + 1]
+    return float(size / np.median(marks)) if len(marks) >= settings.fewest_marks else 0
+
+
 @dataclass(frozen=True)
 class Inked:
     """The part of a page that has any marks on it."""
@@ -53,6 +68,7 @@ class Inked:
     grey: np.ndarray  # the whole page
     region: Box
     detail: float  # the length of all outlines over the region's size
+    fineness: float
 
     @classmethod
     def of(cls, grey: np.ndarray, settings: Settings) -> "Inked | None":
@@ -66,10 +82,11 @@ class Inked:
         region = grow(
             (x, y, width, height), (2 + settings.margin * size_of(box)) / zoom, frame_of(grey)
         )
-        return cls(grey, region, outlines / size_of(box))
+        return cls(grey, region, outlines / size_of(box), _fineness(ink[window(box)], settings))
 
     def usual_size(self, settings: Settings) -> float:
         wanted = settings.smallest_view * (self.detail / settings.usual_detail) ** settings.growth
+        wanted = max(wanted, settings.mark_size * self.fineness)
         return float(np.clip(wanted, settings.smallest_view, settings.largest_view))
 
     def view(self, size: float, settings: Settings) -> View:

@@ -46,11 +46,14 @@ class Describer(nn.Module):
         parts, positions = every_part(first), level.layout(self.settings)[0]
         # Noise is the same for all, so that the signatures being compared change alike.
         reach = (REACH_JITTER * torch.randn_like(positions[0, 0])).exp() if self.training else 1
-        histograms = self.neighbourhoods(level, positions * reach, parts)
+        with torch.autocast(positions.device.type, enabled=False):
+            histograms = self.neighbourhoods(level, positions * reach, parts)
         hidden = F.gelu(self.hidden((histograms - self.usual) * self.settings.gains[3]))
         if self.training:
             hidden = hidden * F.dropout(torch.ones_like(hidden[0, 0]), DROPOUT)
         shares = zip(self.deeper, self.experts, hidden.chunk(len(self.experts), -1), strict=True)
-        outputs = torch.stack([head(x + F.gelu(deeper(x))) for deeper, head, x in shares], 2)
+        outputs = torch.stack(
+            [head(x + F.gelu(deeper(x))) for deeper, head, x in shares], 2
+        ).float()
         descriptors = F.normalize(outputs[..., 2:], dim=-1)
         return Parts(positions[:, parts], outputs[..., 0].sigmoid(), outputs[..., 1], descriptors)

@@ -32,7 +32,7 @@ def _complex(rng: np.random.Generator, spread: float, *shape: int) -> Tensor:
 def _slanted(strokes: Strokes, mirrored: bool, rng: np.random.Generator) -> Strokes:
     """A slant that all share makes a new writer; a small one for each is natural variation."""
     points, count = strokes.points, len(strokes.points)
-    turn = torch.exp(1j * (rng.normal(0, 0.12) + _complex(rng, 0.05, count, 1).real))
+    turn = torch.exp(1j * (rng.normal(0, 0.12) + _complex(rng, 0.06, count, 1).real))
     shear = _complex(rng, 0.09) + _complex(rng, 0.01, count, 1)
     if mirrored:  # strokes in directions that the training scripts lack
         mirror = 1j ** int(rng.integers(4))

@@ -33,7 +33,7 @@ class Settings:
 
     # The describer.
     experts: int = 2
-    hidden: int = 192
+    hidden: int = 384
     dimensions: int = 64
     common_parts: int = 768  # of other people's signatures, which tell how rare a shape is
 

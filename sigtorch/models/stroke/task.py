@@ -46,6 +46,31 @@ def _costs(parts: Parts, asked: Tensor, known: Tensor, settings: Settings) -> li
     return costs
 
 
+def _loss(parts: Parts, skilled: bool, config: Settings) -> tuple[Tensor, Tensor]:
+    """Of one episode, with the share of its forgeries that outscore a genuine signature."""
+    rows = torch.arange(len(parts.position), device=parts.position.device)
+    asked, known = torch.cartesian_prod(rows[REFERENCES:], rows[:REFERENCES]).T
+    forth, back = (
+        costs.unflatten(0, (-1, REFERENCES)) for costs in _costs(parts, asked, known, config)
+    )
+    weights = parts.weight.mT
+    whole = (
+        (pooled(forth, weights[REFERENCES:, None]) + pooled(back, weights[:REFERENCES])) / 2
+    ).log()
+    together = (pooled(forth.amin(1), weights[REFERENCES:]).log() + whole.mean(1)) / 2
+    margins = together[None, GENUINE:] - together[:GENUINE, None]
+    # Judging every part alone gives far more to learn from than one verdict an image.
+    loss = _balanced(
+        *(3 * (NEUTRAL_LOG_COST - (back + config.cost_floor).log())).tensor_split([GENUINE])
+    )
+    loss += 0.15 * _balanced(*(8 * (NEUTRAL_LOG_COST - whole)).tensor_split([GENUINE]))
+    loss += 0.3 * F.softplus(-10 * margins).mean()
+    if skilled:
+        fluency = parts.fluency[: OWN + FORGED]
+        loss += _balanced(*(fluency - 0.7 * fluency.mean((0, 1))).tensor_split([OWN]))
+    return loss, (margins.mean(-1) < 0).float().mean()
+
+
 class DescriberTask(ScheduledTask):
     def __init__(self, describer: Describer, settings: DictConfig) -> None:
         super().__init__(settings)
@@ -53,29 +78,9 @@ class DescriberTask(ScheduledTask):
 
     def _step(self, episode: Episode, index: int, stage: str) -> Tensor:
         fields, skilled = episode
-        config = self.describer.settings
         parts = self.describer(Strokes(**fields), index % (POINTS // PARTS))
-        rows = torch.arange(len(parts.position), device=self.device)
-        asked, known = torch.cartesian_prod(rows[REFERENCES:], rows[:REFERENCES]).T
-        forth, back = (
-            costs.unflatten(0, (-1, REFERENCES)) for costs in _costs(parts, asked, known, config)
-        )
-        weights = parts.weight.mT
-        whole = (
-            (pooled(forth, weights[REFERENCES:, None]) + pooled(back, weights[:REFERENCES])) / 2
-        ).log()
-        together = (pooled(forth.amin(1), weights[REFERENCES:]).log() + whole.mean(1)) / 2
-        margins = together[None, GENUINE:] - together[:GENUINE, None]
-        # Judging every part alone gives far more to learn from than one verdict an image.
-        loss = _balanced(
-            *(3 * (NEUTRAL_LOG_COST - (back + config.cost_floor).log())).tensor_split([GENUINE])
-        )
-        loss += 0.15 * _balanced(*(8 * (NEUTRAL_LOG_COST - whole)).tensor_split([GENUINE]))
-        loss += 0.3 * F.softplus(-10 * margins).mean()
-        if skilled:
-            fluency = parts.fluency[: OWN + FORGED]
-            loss += _balanced(*(fluency - 0.7 * fluency.mean((0, 1))).tensor_split([OWN]))
-        error = (margins.mean(-1) < 0).float().mean()
+        with torch.autocast(self.device.type, enabled=False):
+            loss, error = _loss(parts, skilled, self.describer.settings)
         self.log_dict({f"{stage}/loss": loss, f"{stage}/error": error}, prog_bar=True, batch_size=1)
         return loss
 
