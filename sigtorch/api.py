@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from PIL import Image
@@ -11,6 +11,8 @@ from sigtorch.data.boxed import lists_only_boxes
 from sigtorch.data.layouts import read_samples
 from sigtorch.data.samples import Sample, as_samples
 from sigtorch.errors import NotJudged, SigtorchError
+from sigtorch.gallery.database import Database
+from sigtorch.gallery.records import Records
 from sigtorch.imaging.boxes import ZoneLike
 from sigtorch.imaging.reading import Source
 from sigtorch.models.base import Model
@@ -18,7 +20,7 @@ from sigtorch.models.embedding import Embedding
 from sigtorch.parallel import ordered_map
 from sigtorch.verification.documents import Measured
 from sigtorch.verification.networks import ModelChoice, Networks
-from sigtorch.verification.reports import reported
+from sigtorch.verification.reports import Heading, check_heading, reported
 from sigtorch.verification.results import Location, Verdict
 from sigtorch.weights import PathLike
 
@@ -34,11 +36,20 @@ def compare(
     report: PathLike | None = None,
     detector: PathLike | None = None,
     separator: PathLike | None = None,
+    record_in: PathLike | None = None,
+    **heading: Unpack[Heading],
 ) -> Verdict:
-    """Judge one image against known signatures. `page` and `zone` refer to the questioned one."""
+    """Judge one image against known signatures. `page` and `zone` refer to the questioned one.
+
+    `record_in` names a gallery that keeps the case. Nobody is enrolled in it.
+    """
+    check_heading(heading, report)
     sample = Sample.of(questioned, None, page, zone, strictness)
     verifier = Networks(model, detector, separator).verifier()
-    return reported(verifier.compare(sample, as_samples(references), report is not None), report)
+    case = verifier.compare(sample, as_samples(references), bool(report or record_in))
+    if record_in:
+        case = Records(Database(record_in)).add(case, sample)
+    return reported(case, report, heading)
 
 
 def locate(

@@ -1,19 +1,26 @@
 """The commands that find and judge signatures."""
 
-from typing import Annotated
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from sigtorch.cli.options import (
     AsJson,
+    CaseNumber,
     Detector,
     Device,
+    Examiner,
     From,
     GalleryPath,
     Images,
     Level,
     ModelPath,
+    Notes,
+    Out,
     Page,
+    Record,
     Report,
     Separator,
     Writer,
@@ -21,14 +28,22 @@ from sigtorch.cli.options import (
     gather,
 )
 from sigtorch.cli.printing import show
-from sigtorch.console import track
 from sigtorch.errors import SigtorchError
 from sigtorch.files import check_report
 from sigtorch.parallel import ordered_map
 from sigtorch.verification.networks import Networks
 
-VERDICT = ("writer", "decision", "similarity", "score", "flags")
-MOST_IN_REPORT = 200
+if TYPE_CHECKING:
+    from sigtorch.gallery.records import Records
+
+VERDICT = ("writer", "decision", "similarity", "score", "flags", "case")
+
+
+def _records(path: Path, record: bool) -> "Records | None":
+    from sigtorch.gallery.database import Database
+    from sigtorch.gallery.records import Records
+
+    return Records(Database(path)) if record else None
 
 
 def compare(
@@ -40,7 +55,13 @@ def compare(
     model: ModelPath = None,
     detector: Detector = None,
     separator: Separator = None,
+    record_in: Annotated[
+        Path | None, Option(metavar="GALLERY", help="Keep the case there. Nobody is enrolled.")
+    ] = None,
     report: Report = None,
+    case_number: CaseNumber = None,
+    examiner: Examiner = None,
+    notes: Notes = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge one signature against known ones.
@@ -50,7 +71,6 @@ def compare(
     check_report(report)
     import sigtorch
 
-    weights = {"model": model, "detector": detector, "separator": separator}
     verdict = sigtorch.compare(
         questioned,
         references,
@@ -58,7 +78,13 @@ def compare(
         zone=zone,
         strictness=strictness,
         report=report,
-        **weights,
+        model=model,
+        detector=detector,
+        separator=separator,
+        record_in=record_in,
+        case_number=case_number,
+        examiner=examiner,
+        notes=notes,
     )
     raise Exit(show([verdict], 1, VERDICT, as_json))
 
@@ -68,6 +94,10 @@ def verify(
     writer: Writer = None,
     images: Images = None,
     data: From = None,
+    signers: Annotated[
+        str | None, Option(metavar="A|B|C", help="A signing rule, in place of the writer.")
+    ] = None,
+    need: Annotated[int | None, Option(help="How many of the signers must have signed.")] = None,
     page: Page = None,
     zone: Zone = None,
     strictness: Level = "high",
@@ -75,7 +105,12 @@ def verify(
     detector: Detector = None,
     separator: Separator = None,
     device: Device = "cpu",
+    record: Record = False,
+    out: Out = None,
     report: Report = None,
+    case_number: CaseNumber = None,
+    examiner: Examiner = None,
+    notes: Notes = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge whether an enrolled writer made each signature.
@@ -83,20 +118,24 @@ def verify(
     Example: sigtorch verify bank.db alice cheque.tif --zone 1100,560,420,180
     """
     check_report(report)
-    samples = gather(images, page, zone, data, writer, True, strictness)
-    if report and len(samples) > MOST_IN_REPORT:
-        raise SigtorchError(f"A report holds at most {MOST_IN_REPORT} images, not {len(samples)}.")
+    if data and (signers or need is not None):
+        raise SigtorchError("With --from, the signers and the need are columns of the spreadsheet.")
+    if signers and writer is not None:  # no writer is named, so the first argument is an image
+        images = [writer, *(images or ())]
+        writer = None
+    samples = gather(images, page, zone, data, writer, True, strictness, rules=True)
+    samples = samples if data else [sample.signed_by(signers, need) for sample in samples]
     from sigtorch.gallery.batch import Batch
-    from sigtorch.verification.reports import evidence_page, write_page
-    from sigtorch.verification.results import Verdict
+    from sigtorch.gallery.day import Day
+    from sigtorch.verification.reports import Heading
 
-    cases = Batch(path, Networks(model, detector, separator, device), evidence=bool(report)).run(
-        samples
-    )
-    kept = list(track(cases, "Working", len(samples))) if report else []
-    status = show(map(Verdict.of, kept or cases), len(samples), VERDICT, as_json)
-    if report:
-        write_page(evidence_page(kept), report)
+    heading = Heading(case_number=case_number, examiner=examiner, notes=notes)
+    day = Day(samples, [path, data or path], _records(path, record), out, report, heading)
+    batch = Batch(path, Networks(model, detector, separator, device), evidence=day.needs_evidence)
+    status = show(day.take(batch.run(samples)), len(samples), (*VERDICT, "signers"), as_json)
+    if data or len(samples) > 1:
+        print(f"{day.summary}.", file=sys.stderr if as_json else sys.stdout)
+    day.write()
     raise Exit(status)
 
 
@@ -111,6 +150,7 @@ def identify(
     detector: Detector = None,
     separator: Separator = None,
     device: Device = "cpu",
+    record: Record = False,
     as_json: AsJson = False,
 ) -> None:
     """Find which enrolled writer made each signature, if any did.
@@ -119,10 +159,11 @@ def identify(
     """
     samples = gather(images, page, zone, data, strictness=strictness)
     from sigtorch.gallery.batch import Batch
-    from sigtorch.verification.results import Verdict
+    from sigtorch.gallery.day import Day
 
-    cases = Batch(path, Networks(model, detector, separator, device), identifying=True).run(samples)
-    raise Exit(show(map(Verdict.of, cases), len(samples), (*VERDICT, "candidates"), as_json))
+    day = Day(samples, [], _records(path, record))
+    cases = Batch(path, Networks(model, detector, separator, device), True, record).run(samples)
+    raise Exit(show(day.take(cases), len(samples), (*VERDICT, "candidates"), as_json))
 
 
 def locate(

@@ -1,17 +1,19 @@
 """The commands that keep a gallery."""
 
 import json
-import logging
 import signal
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from sigtorch.cli.asking import asking_first
 from sigtorch.cli.options import (
     AsJson,
     Detector,
@@ -25,10 +27,11 @@ from sigtorch.cli.options import (
     Separator,
     UnusedModel,
     Writer,
+    Yes,
     Zone,
     gather,
 )
-from sigtorch.cli.printing import show
+from sigtorch.cli.printing import show_enrolments
 from sigtorch.console import print_table, printable, track
 from sigtorch.errors import SigtorchError, needs_extra
 from sigtorch.files import check_report
@@ -38,8 +41,6 @@ if TYPE_CHECKING:
     from sigtorch.data.samples import Sample
     from sigtorch.gallery.gallery import Gallery
     from sigtorch.verification.results import Enrolment
-
-log = logging.getLogger(__name__)
 
 
 def _enroll_all(
@@ -90,6 +91,10 @@ def enroll(
     writer: Writer = None,
     images: Images = None,
     data: From = None,
+    case: Annotated[
+        str | None,
+        Option(metavar="ID", help="Take the signature of a case that a person accepted."),
+    ] = None,
     page: Page = None,
     zone: Zone = None,
     force: Annotated[
@@ -107,22 +112,25 @@ def enroll(
     Example: sigtorch enroll bank.db alice card-1.png card-2.png
     """
     check_report(report)
-    samples = gather(images, page, zone, data, writer, need_writers=True)
+    if case and (images or data):
+        raise SigtorchError("Give either images or --case ID.")
+    samples = [] if case else gather(images, page, zone, data, writer, need_writers=True)
     from sigtorch import Gallery
-    from sigtorch.verification.reports import enrolment_page, write_page
+    from sigtorch.verification.reports import references_page, write_page
 
     gallery = Gallery(path, model, detector=detector, separator=separator, device=device)
-    results, stopped = _enroll_all(gallery, samples, force)
-    for warning in (warning for result in results for warning in result.warnings):
-        log.warning("Warning: %s", warning)
-    status = show(results, len(results), ("writer", "added", "references", "flags"), as_json)
+    if case:
+        results, stopped = [gallery.enroll_case(case, writer, force=force)], None
+    else:
+        results, stopped = _enroll_all(gallery, samples, force)
+    status = show_enrolments(results, as_json)
     if stopped:
         raise SigtorchError(stopped)
     if report:
         names = dict.fromkeys(str(result.writer) for result in results if result.references)
         try:
             write_page(
-                enrolment_page({name: gallery.store.references(name) for name in names}), report
+                references_page({name: gallery.store.references(name) for name in names}), report
             )
         except OSError as error:
             raise SigtorchError(
@@ -145,25 +153,54 @@ def writers(path: GalleryPath, model: UnusedModel = None, as_json: AsJson = Fals
         print(json.dumps({"writer": writer, "references": references}))
 
 
-def remove(
+def references(
     path: GalleryPath,
     writer: Annotated[str, Argument(help="The writer's id.")],
     model: UnusedModel = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write their pictures as a web page.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Erase a writer and their signatures from a gallery.
+    """List a writer's references, with their source and date.
+
+    Example: sigtorch references bank.db alice --report alice.html
+    """
+    check_report(report)
+    from sigtorch.data.samples import writer_id
+    from sigtorch.gallery.store import Store
+    from sigtorch.verification.reports import references_page, write_page
+    from sigtorch.verification.results import ListedReference
+
+    stored = Store(path).references(writer := writer_id(writer))
+    if not as_json:
+        rows = ((one.id, one.image, one.signature.page, one.added) for one in stored)
+        print_table(("id", "image", "page", "added"), rows)
+    for one in stored if as_json else ():
+        print(json.dumps(vars(ListedReference.of(writer, one))))
+    if report:
+        write_page(references_page({writer: stored}), report)
+
+
+def remove(
+    path: GalleryPath,
+    writer: Annotated[str, Argument(help="The writer's id.")],
+    reference: Annotated[
+        str | None, Option(metavar="ID", help="Remove only this reference.")
+    ] = None,
+    yes: Yes = False,
+    model: UnusedModel = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a writer with their signatures and cases, or one reference.
 
     Example: sigtorch remove bank.db alice
     """
-    from sigtorch.data.samples import writer_id
-    from sigtorch.gallery.store import Store
+    from sigtorch.gallery import erasure
+    from sigtorch.gallery.database import Database
 
-    Store(path).remove(writer_id(writer))
-    print(
-        json.dumps({"writer": writer, "status": "ok"})
-        if as_json
-        else f"Removed {printable(writer)}."
-    )
+    done = asking_first(partial(erasure.remove, Database(path), writer, reference), yes)
+    print(json.dumps(vars(done)) if as_json else printable(done.message))
 
 
 def serve(
@@ -176,6 +213,10 @@ def serve(
     new: Annotated[
         bool, Option("--new", help="Allow a gallery that the first enrolment will create.")
     ] = False,
+    reviewer_header: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Take the reviewer's name from this header of your proxy."),
+    ] = None,
     model: ModelPath = None,
     detector: Detector = None,
     separator: Separator = None,
@@ -198,7 +239,8 @@ def serve(
         host,
         port,
         token,
+        reviewer_header,
     )
 
 
-COMMANDS = (enroll, writers, remove, serve)
+COMMANDS = (enroll, writers, references, remove, serve)

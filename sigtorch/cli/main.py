@@ -8,7 +8,7 @@ import warnings
 import typer
 
 from sigtorch import __version__
-from sigtorch.cli import checking, keeping, research
+from sigtorch.cli import checking, keeping, research, reviewing
 from sigtorch.console import Warnings, errors, printable
 from sigtorch.errors import SigtorchError
 from sigtorch.parallel import use_one_thread_each
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*checking.COMMANDS, *keeping.COMMANDS, *research.COMMANDS):
+for command in (*checking.COMMANDS, *keeping.COMMANDS, *reviewing.COMMANDS, *research.COMMANDS):
     app.command(no_args_is_help=command is not research.train)(command)
 
 

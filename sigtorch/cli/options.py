@@ -1,6 +1,5 @@
 """Arguments that several commands take."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -42,6 +41,14 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Write the evidence as a web page.")
 ]
+Out = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the verdicts as a .csv or .parquet table.")
+]
+Record = Annotated[bool, Option("--record", help="Keep each case in the gallery.")]
+CaseNumber = Annotated[str | None, Option(help="Your own, for an examiner's report.")]
+Examiner = Annotated[str | None, Option(help="The name for an examiner's report.")]
+Notes = Annotated[str | None, Option(help="Text for an examiner's report.")]
+Yes = Annotated[bool, Option("--yes", "--force", help="Do not ask first.")]
 
 
 def gather(
@@ -52,8 +59,13 @@ def gather(
     writer: str | None = None,
     need_writers: bool = False,
     strictness: Strictness = "high",
+    rules: bool = False,
 ) -> "list[Sample]":
-    """The samples that a command line names. A CSV's own page, zone and strictness come first."""
+    """The samples that a command line names. A CSV's own page, zone and strictness come first.
+
+    With `rules`, a CSV's row may have signers in place of the writer that it needs.
+    """
+    from sigtorch.data.claims import read_claims
     from sigtorch.data.layouts import read_samples
     from sigtorch.data.samples import Sample, writer_id
     from sigtorch.imaging.boxes import parse_zone
@@ -62,17 +74,10 @@ def gather(
     if bool(data) == bool(images) or (data and writer is not None):
         named = "a WRITER and IMAGE files" if need_writers else "IMAGE files"
         raise SigtorchError(f"Give either {named}, or --from DATA.")
-    if data:
-        samples = read_samples(data, need_writers=need_writers)
-        for sample in samples if need_writers else ():
+    if not data:
+        return [Sample.of(image, writer, page, box, strictness) for image in images or ()]
+    samples = read_claims(data) if rules else read_samples(data, need_writers=need_writers)
+    for sample in samples:
+        if need_writers and not sample.signers:
             writer_id(sample.writer)  # refused now, and not halfway through the batch
-        return [
-            replace(
-                s,
-                page=page if s.page is None else s.page,
-                zone=s.zone or box,
-                own_strictness=s.own_strictness or strictness,
-            )
-            for s in samples
-        ]
-    return [Sample.of(image, writer, page, box, strictness) for image in images or ()]
+    return [sample.or_else(page, box, strictness) for sample in samples]

@@ -1,16 +1,24 @@
 """Show results as a table or as JSON lines, and turn them into an exit status."""
 
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sigtorch.console import print_table, track
 
 if TYPE_CHECKING:
-    from sigtorch.verification.results import Result
+    from sigtorch.verification.results import Enrolment, Result
+
+log = logging.getLogger(__name__)
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, dict) and "reviewer" in value:
+        return f"{value['decision']} ({value['reviewer']})"
+    if isinstance(value, dict) and "decision" in value:
+        place = f" on page {value['page']} at {_cell(value['box'])}" if value["box"] else ""
+        return f"{value['writer'] or '(removed)'} ({value['decision'] or value['status']}{place})"
     if isinstance(value, dict):
         return f"{value['writer']} ({value['score']:.2f})"
     if isinstance(value, tuple):
@@ -20,7 +28,9 @@ def _cell(value: Any) -> Any:
     )
 
 
-def show(results: "Iterable[Result]", total: int, columns: Sequence[str], as_json: bool) -> int:
+def show(
+    results: "Iterable[Result]", total: int | None, columns: Sequence[str], as_json: bool
+) -> int:
     """Print the results, and return the worst exit status among them."""
     status, rows = 0, []
     for result in track(results, "Working", total):
@@ -40,3 +50,9 @@ def show(results: "Iterable[Result]", total: int, columns: Sequence[str], as_jso
         used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         print_table(used, ([row[name] for name in used] for row in rows))
     return status
+
+
+def show_enrolments(results: "Sequence[Enrolment]", as_json: bool) -> int:
+    for warning in (warning for result in results for warning in result.warnings):
+        log.warning("Warning: %s", warning)
+    return show(results, len(results), ("writer", "added", "references", "flags"), as_json)

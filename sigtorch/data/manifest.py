@@ -15,6 +15,7 @@ from sigtorch.strictness import parse_strictness
 
 SIDES = ("x", "y", "width", "height")
 FIELDS = ("image", "writer", "page", "zone", *SIDES, "strictness")
+RULE = ("signers", "need")
 
 ROUNDED = re.compile(r"\d([.,]\d+E\+?|E\+)\d+", re.I)  # 1.23457E+11
 ERROR_VALUE = re.compile(r"#(\D+[!?]|\w+/0!|\D/\D|NV|#+)|Err:\d{3}")  # #REF!, #N/A, #NV, ####
@@ -33,10 +34,11 @@ class Columns:
     extra: dict[str, int]
 
 
-def read_manifest(path: Path, need_writers: bool) -> Iterator[Sample]:
+def read_manifest(path: Path, need_writers: bool, rules: bool = False) -> Iterator[Sample]:
+    """With `rules`, a row may name signers in place of the writer that it needs."""
     table = read_table(path)
     try:
-        columns = _columns(table, need_writers)
+        columns = _columns(table, need_writers, rules)
     except ValueError as error:
         raise SigtorchError(f"{path} {error}.") from error
     first_seen: dict[tuple, tuple[int, bool]] = {}
@@ -53,13 +55,14 @@ def read_manifest(path: Path, need_writers: bool) -> Iterator[Sample]:
         yield sample
 
 
-def _columns(table: Table, need_writers: bool) -> Columns:
+def _columns(table: Table, need_writers: bool, rules: bool) -> Columns:
     columns = Columns({}, {}, {})
+    has_rules = rules and "signers" in map(str.lower, table.header)
     for position, header in enumerate(table.header):
         name, values = header.lower(), table.values(position)
         if name in columns.fields:
             raise ValueError(f"has two columns named '{name}'")
-        if name in FIELDS:
+        if name in FIELDS or (has_rules and name in RULE):
             columns.fields[name] = position
             continue
         if not header or header in columns.extra:
@@ -70,7 +73,7 @@ def _columns(table: Table, need_writers: bool) -> Columns:
             columns.labels[position] = label
         else:
             columns.extra[header] = position
-    if need_writers and "writer" not in columns.fields:
+    if need_writers and "writer" not in columns.fields and not has_rules:
         raise ValueError("has no column named 'writer'")
     if not columns.fields.keys() & {"zone", "x"}:
         _refuse_unnamed_zone({name: table.values(at) for name, at in columns.extra.items()})
@@ -90,14 +93,18 @@ def _refuse_unnamed_zone(extra: dict[str, set[str]]) -> None:
 
 
 def _sample(row: list[str], columns: Columns, manifest: Path, need_writers: bool) -> Sample:
-    cells = dict.fromkeys(FIELDS, "") | {
+    cells = dict.fromkeys(FIELDS + RULE, "") | {
         name: row[at].strip() for name, at in columns.fields.items()
     }
-    for column in ("image", "writer") if need_writers else ("image",):
+    for column in ("image", "writer") if need_writers and not cells["signers"] else ("image",):
         if not cells[column]:
             raise ValueError(f"the {column} is empty")
     for column in ("image", "writer"):
         _check_id(column, cells[column])
+    for signer in cells["signers"].split("|"):
+        _check_id("signer", signer.strip())
+    if not re.fullmatch(r"(\d{1,9}([.,]0)?)?", cells["need"]):
+        raise ValueError(f"the need '{cells['need']}' is not a whole number")
     labels = {label.is_forged(row[at]) for at, label in columns.labels.items()}
     if labels >= {True, False}:
         headers = " and ".join(f"'{label.header}'" for label in columns.labels.values())
@@ -112,7 +119,7 @@ def _sample(row: list[str], columns: Columns, manifest: Path, need_writers: bool
         manifest.stem,
         {header: row[at] for header, at in columns.extra.items()},
         parse_strictness(cells["strictness"]) if cells["strictness"] else None,
-    )
+    ).signed_by(cells["signers"], _whole("need", cells["need"]) if cells["need"] else None)
 
 
 def _check_id(column: str, text: str) -> None:

@@ -4,8 +4,8 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 from PIL import Image
 
@@ -13,6 +13,9 @@ from sigtorch.errors import SigtorchError
 from sigtorch.imaging.boxes import Zone, ZoneLike, parse_zone
 from sigtorch.imaging.reading import Source
 from sigtorch.strictness import Strictness, parse_strictness
+
+Signers: TypeAlias = str | Iterable[str] | None  # as text, the ids are joined by "|"
+MAX_SIGNERS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,44 @@ class Sample:
     @property
     def strictness(self) -> Strictness:
         return self.own_strictness or "high"
+
+    def signed_by(self, signers: Signers, need: int | None) -> "Sample":
+        """With a signing rule, if there are signers: `need` of them must have signed."""
+        names = signers.split("|") if signers and isinstance(signers, str) else signers
+        if not (ids := tuple(map(writer_id, names or ()))):
+            if need not in (None, 1):
+                raise SigtorchError(f"The need of {need} has no signers: join their ids by '|'.")
+            return self
+        if self.writer is not None:
+            raise SigtorchError("Give either a writer or signers, not both.")
+        if len(ids) > MAX_SIGNERS:
+            raise SigtorchError(f"A rule has at most {MAX_SIGNERS} signers, not {len(ids)}.")
+        if repeated := [name for name in ids if ids.count(name) > 1]:
+            raise SigtorchError(f"The signer '{repeated[0]:.200}' is named twice.")
+        if need is None and len(ids) > 1:
+            raise SigtorchError(f"Give the need: how many of the {len(ids)} signers must sign.")
+        if need not in (None, *range(1, len(ids) + 1)):
+            raise SigtorchError(f"The need is a number from 1 to {len(ids)}, not {need!a}.")
+        return replace(self, signers=ids, need=int(need or 1))
+
+    def with_extra(self, extra: object) -> "Sample":
+        """With the caller's own columns, as a spreadsheet's row would have them."""
+        columns = {} if extra is None else extra
+        if not isinstance(columns, Mapping) or not all(
+            isinstance(text, str) for pair in columns.items() for text in pair
+        ):
+            raise SigtorchError('The extra columns are names with text, such as {"cheque": "007"}.')
+        return replace(self, extra=dict(columns))
+
+    def or_else(self, page: int | None, zone: ZoneLike, strictness: str) -> "Sample":
+        """With a batch's options, where its own row gives none."""
+        zone, level = parse_zone(zone), parse_strictness(strictness)
+        return replace(
+            self,
+            page=page if self.page is None else self.page,
+            zone=self.zone or zone,
+            own_strictness=self.own_strictness or level,
+        )
 
 
 def as_samples(

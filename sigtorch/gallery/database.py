@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from sigtorch.gallery.migrations import APPLICATION_ID, FORMAT, fold, format_of,
 
 WAIT_SECONDS = 120
 CACHE_WAIT_SECONDS = 1
+CHECKED_TABLES = ("writers", "refs", "descriptions", "cases", "reviews")
 
 
 class Unavailable(SigtorchError):
@@ -27,9 +29,18 @@ class Unavailable(SigtorchError):
         return f"Cannot use the gallery {self.path}: {self.cause}."
 
 
+class NotFound(SigtorchError):
+    """The gallery has no such case or reference."""
+
+
+class Unconfirmed(SigtorchError):
+    """Nothing was changed, because it would go over work that the caller may not know of."""
+
+
 class Database:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
+        self.is_new = False  # if so, a file that is not there yet counts as empty
         self._found_sound = False
 
     def create(self) -> None:
@@ -69,17 +80,19 @@ class Database:
         self, mode: Literal["read", "write", "cache"] = "read"
     ) -> Iterator[sqlite3.Connection]:
         """Only a write brings an older file up to date. A cache's write does not wait long."""
+        if self.is_new and not self.path.exists():
+            with closing(_empty_gallery()) as db:
+                yield db
+            return
         with self._connection(CACHE_WAIT_SECONDS if mode == "cache" else WAIT_SECONDS) as db:
             db.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             is_empty = self._is_empty(db)
             if mode != "read" and not self._found_sound:
-                if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                    raise sqlite3.DatabaseError("it fails SQLite's check")
+                _check_tables(db)
                 self._found_sound = True
             if is_empty and mode != "write":  # a read must not write, so its tables are elsewhere
-                db = sqlite3.connect(":memory:")
-                db.create_function("fold", 1, fold)
-            if is_empty or mode == "write":
+                db = _empty_gallery()
+            if mode == "write":
                 migrate(db)
             with closing(db):
                 yield db
@@ -118,6 +131,30 @@ class Database:
                 f"{what} is removed, but traces may stay in the file, which could not be "
                 f"rewritten: {error.cause}. Repeat the command to finish."
             ) from error
+
+
+def _empty_gallery() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:")
+    db.create_function("fold", 1, fold)
+    migrate(db)
+    return db
+
+
+def _check_tables(db: sqlite3.Connection) -> None:
+    """All but the bulk of the record, which can take minutes to read."""
+    present = {name for [name] in db.execute("SELECT name FROM sqlite_schema")}
+    for table in present.intersection(CHECKED_TABLES):
+        if db.execute(f"PRAGMA quick_check({table})").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it fails SQLite's check")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def storable(text: str) -> str:
+    """SQLite refuses the surrogates that stand for a file name's undecodable bytes."""
+    return text.encode(errors="replace").decode()
 
 
 def is_rewrite_due(db: sqlite3.Connection) -> bool:

@@ -1,14 +1,16 @@
 """Add the signatures in some files to a writer's references."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sigtorch.data.layouts import SUFFIXES
 from sigtorch.data.samples import Sample
+from sigtorch.detection.finder import Detection
 from sigtorch.errors import NotJudged, SigtorchError
 from sigtorch.gallery.store import Store
-from sigtorch.imaging.signature import Reference
+from sigtorch.imaging.signature import Reference, Signature, from_png
+from sigtorch.verification.case import Case, Finding
 from sigtorch.verification.documents import Document, Measured
 from sigtorch.verification.enrolled import MAX_REFERENCES, Enrolled
 from sigtorch.verification.enrolment import Admission, admit, specimens
@@ -88,11 +90,48 @@ class Plan:
         )
 
 
-def read_files(verifier: Verifier, writer: str, samples: Iterable[Sample]) -> list[Admission]:
-    matcher, own = Matcher(verifier.model), (replace(sample, writer=writer) for sample in samples)
-    return [
-        Admission(Document(s)) if s.forged else specimens(matcher, verifier.read(s)) for s in own
-    ]
+def read_files(verifier: Verifier, writer: str, samples: Iterable[Sample]) -> Iterator[Document]:
+    for sample in samples:
+        own = replace(sample, writer=writer)
+        yield Document(own) if own.forged else verifier.read(own)
+
+
+def picked(documents: Iterable[Document], picks: Sequence[tuple[int, int]]) -> Iterator[Document]:
+    """Each pick, which counts a file and one of its signatures from 0, as a file of its own."""
+    files = dict(enumerate(documents))
+    for file, at in picks:
+        if file not in files or at not in range(len(files[file].detections)):
+            raise SigtorchError(f"There is no signature {at} in image {file} to pick.")
+        document = files[file]
+        measured = {0: document.measured[at]} if at in document.measured else {}
+        yield replace(document, detections=(document.detections[at],), measured=measured)
+
+
+def signer_to_enroll(case: Case, writer: str | None) -> Finding:
+    """The finding whose signature may become a reference, once a person accepts the case."""
+    if case.need and writer is None:
+        raise SigtorchError(f"Case {case.id} has several signers: name the one to enrol.")
+    for finding in case.findings:
+        if finding.evidence and finding.writer and writer in (None, finding.writer):
+            return finding
+    whose = f"'{writer:.200}'" if writer else "an enrolled writer"
+    raise SigtorchError(f"Case {case.id} has no judged signature of {whose}.")
+
+
+def from_case(verifier: Verifier, case: Case, finding: Finding) -> Document:
+    """The judged signature as a file. It is named by the case: the file's name may name others."""
+    assert finding.evidence and finding.page and finding.box
+    dark, scan = map(from_png, finding.evidence.lossless)
+    frame = next(page.frame for page in case.pages if page.number == finding.page)
+    measured = Measured.of(verifier.model, Signature(dark, scan, finding.box, frame, finding.page))
+    detection = Detection(finding.page, frame, finding.box, 1.0, is_sure=True)
+    sample = Sample(f"case {case.id}", b"", finding.writer)
+    return Document(sample, case.sha256, (), (detection,), {0: measured})
+
+
+def admissions(verifier: Verifier, documents: Iterable[Document]) -> list[Admission]:
+    matcher = Matcher(verifier.model)
+    return [Admission(d) if d.sample.forged else specimens(matcher, d) for d in documents]
 
 
 def plan(

@@ -2,29 +2,36 @@
 
 import functools
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Self, cast
+from datetime import date
+from typing import Any, Self, Unpack, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sigtorch import __version__
-from sigtorch.data.samples import Sample, as_samples, writer_id
+from sigtorch.data.claims import read_claims
+from sigtorch.data.samples import Sample, Signers, as_samples, writer_id
 from sigtorch.errors import NotJudged, SigtorchError
-from sigtorch.gallery import enrolling
+from sigtorch.gallery import enrolling, erasure
+from sigtorch.gallery.day import Day
+from sigtorch.gallery.erasure import Removal
+from sigtorch.gallery.query import Query
+from sigtorch.gallery.records import Records
 from sigtorch.gallery.store import Store
 from sigtorch.imaging.boxes import ZoneLike
 from sigtorch.imaging.reading import Source
+from sigtorch.imaging.signature import Reference
 from sigtorch.parallel import ordered_map
 from sigtorch.verification.case import Case
 from sigtorch.verification.documents import Document
 from sigtorch.verification.enrolled import Enrolled
 from sigtorch.verification.identification import Index
 from sigtorch.verification.networks import ModelChoice, Networks
-from sigtorch.verification.reports import reported
-from sigtorch.verification.results import Enrolment, Identification, Verdict
+from sigtorch.verification.reports import Heading, check_heading, reported
+from sigtorch.verification.results import Enrolment, Identification, Recorded, Verdict
 from sigtorch.weights import PathLike
 
 WRITERS_AT_HAND = 64
@@ -46,7 +53,7 @@ class Gallery:
             Store(path),
             Networks(model, detector, separator, device).verifier(),
         )
-        self.model = self.verifier.model
+        self.model, self.records = self.verifier.model, Records(self.store)
         if not self.model.digest:
             raise SigtorchError("A gallery needs a model that was loaded from a file.")
         self._cache_key = f"{__version__}:{self.model.digest}"
@@ -67,10 +74,17 @@ class Gallery:
         """Each writer, with its number of references."""
         return self.store.writers()
 
-    def remove(self, writer: str) -> None:
-        """Erase a writer from the file."""
+    def references(self, writer: str) -> list[Reference]:
+        """A writer's references, oldest first."""
+        return self.store.references(writer_id(writer))
+
+    def remove(self, writer: str, *, reference: str | None = None, force: bool = False) -> Removal:
+        """Erase a writer and their cases from the file, or only one of their references.
+
+        Cases that people have decided are erased only with `force`.
+        """
         self._forget()
-        self.store.remove(writer_id(writer))
+        return erasure.remove(self.store, writer, reference, force)
 
     def enroll(
         self,
@@ -89,17 +103,46 @@ class Gallery:
 
     def verify(
         self,
-        writer: str,
-        image: Source,
+        writer: str | None = None,
+        image: "Source | None" = None,
+        *,
+        signers: Signers = None,
+        need: int | None = None,
+        page: int | None = None,
+        zone: ZoneLike = None,
+        strictness: str = "high",
+        extra: Mapping[str, str] | None = None,
+        record: bool = False,
+        report: PathLike | None = None,
+        **heading: Unpack[Heading],
+    ) -> Verdict:
+        """Judge whether the writer signed the image, or `need` of the `signers`."""
+        if image is None:
+            raise SigtorchError("Give an image to verify.")
+        check_heading(heading, report)
+        sample = Sample.of(image, writer, page, zone, strictness).signed_by(signers, need)
+        case = self.verify_sample(sample.with_extra(extra), report is not None, record)
+        return reported(case, report, heading)
+
+    def verify_all(
+        self,
+        data: PathLike,
         *,
         page: int | None = None,
         zone: ZoneLike = None,
         strictness: str = "high",
+        record: bool = False,
+        out: PathLike | None = None,
         report: PathLike | None = None,
-    ) -> Verdict:
-        """Judge whether the writer signed the image."""
-        sample = Sample.of(image, writer, page, zone, strictness)
-        return reported(self.verify_sample(sample, evidence=report is not None), report)
+    ) -> Day:
+        """Judge a spreadsheet's rows, or a folder. The result has `verdicts` and a `summary`."""
+        samples = [sample.or_else(page, zone, strictness) for sample in read_claims(data)]
+        day = Day(samples, [data, self.store.path], self.records if record else None, out, report)
+        list(
+            day.take(ordered_map(lambda one: self.verify_sample(one, day.needs_evidence), samples))
+        )
+        day.write()
+        return day
 
     def identify(
         self,
@@ -108,17 +151,105 @@ class Gallery:
         page: int | None = None,
         zone: ZoneLike = None,
         strictness: str = "high",
+        record: bool = False,
     ) -> Identification:
         """Find who signed the image. The writer is None when nobody fits."""
-        case = self.identify_sample(Sample.of(image, None, page, zone, strictness))
+        case = self.identify_sample(Sample.of(image, None, page, zone, strictness), record=record)
         return cast(Identification, Verdict.of(case))
 
+    def cases(self, **filters: Any) -> list[Recorded]:
+        """The recorded cases, oldest first. The keywords are the fields of `Query`."""
+        return [Recorded.of(case) for case in self.records.find(Query(**filters))]
+
+    def report(self, case: str, report: PathLike, **heading: Unpack[Heading]) -> Verdict:
+        """Write a recorded case's evidence, as it was."""
+        check_heading(heading, report)
+        return reported(self.records.get(case), report, heading)
+
+    def decide(
+        self,
+        case: str,
+        decision: str,
+        *,
+        reviewer: str,
+        reason: str,
+        after: int = 0,
+        enroll: bool = False,
+    ) -> Enrolment | None:
+        """Add a person's decision to a case, `after` as many others as they have seen.
+
+        With `enroll`, the accepted signature also becomes a reference, whose result is returned.
+        """
+        if enroll:
+            enrolling.signer_to_enroll(self.records.get(case), None)
+            if decision != "accept":
+                raise SigtorchError("Only an accepted signature can become a reference.")
+        self.records.decide(case, decision, reviewer, reason, after)
+        return self.enroll_case(case) if enroll else None
+
+    def enroll_case(
+        self, case: str, writer: str | None = None, *, force: bool = False
+    ) -> Enrolment:
+        """Make a reference of a signature that a person has accepted. A rule's needs its writer."""
+        kept = self.records.get(case)
+        finding = enrolling.signer_to_enroll(kept, writer and writer_id(writer))
+        if not kept.reviews or kept.reviews[-1].decision != "accept":
+            raise SigtorchError(f"A person must accept case {case} before it gives a reference.")
+        document = enrolling.from_case(self.verifier, kept, finding)
+        return self._enroll(str(finding.writer), [document], force)[0]
+
+    def purge(self, before: date | str, *, force: bool = False) -> int:
+        """Erase the cases from before a day, and count them. Open ones go only with `force`."""
+        return erasure.purge(self.store, before, force)
+
     def enroll_samples(
-        self, writer: str, samples: Iterable[Sample], force: bool = False
+        self,
+        writer: str,
+        samples: Iterable[Sample],
+        force: bool = False,
+        picks: Sequence[tuple[int, int]] = (),
     ) -> list[Enrolment]:
+        """With `picks`, it takes those signatures alone, and has a result for each."""
         writer = writer_id(writer)
         enrolling.check_id(self.store, writer)
-        files = enrolling.read_files(self.verifier, writer, samples)
+        documents = enrolling.read_files(self.verifier, writer, samples)
+        return self._enroll(
+            writer, enrolling.picked(documents, picks) if picks else documents, force
+        )
+
+    def verify_sample(self, sample: Sample, evidence: bool = False, record: bool = False) -> Case:
+        if record:
+            return self.records.add(self.verify_sample(sample, evidence=True), sample)
+        self.model.calibration.check(sample.strictness)
+        if sample.writer is None and not sample.signers:
+            raise SigtorchError("Give a writer, or signers.")
+        try:
+            names = map(writer_id, sample.signers or [sample.writer])
+            signers = [self._enrolled(name, evidence) for name in names]
+        except NotJudged as problem:
+            document = self.verifier.read(sample, evidence) if evidence else Document(sample)
+            return self.verifier.not_judged(document, problem)
+        return self.verifier.verify(self.verifier.read(sample, evidence), signers)
+
+    def identify_sample(self, sample: Sample, evidence: bool = False, record: bool = False) -> Case:
+        if record:
+            return self.records.add(self.identify_sample(sample, evidence=True), sample)
+        self.model.calibration.check(sample.strictness)
+        sample = replace(sample, writer=None, signers=(), need=None)
+        with self._indexing:
+            writers, summaries = self._index(state := self.store.state())
+        document = self.verifier.read(sample, evidence)
+        if not writers:
+            nobody = NotJudged("unknown_writer", "No writers are enrolled.")
+            document = Document(sample, document.sha256, document.pages, problem=nobody)
+        index = Index(summaries, lambda number: self._at_hand(writers[number], state))
+        case = self.verifier.identify(document, index)
+        if evidence and (named := case.outcome.writer):
+            return self.verifier.with_evidence(case, document, [self._enrolled(named, evidence)])
+        return case
+
+    def _enroll(self, writer: str, documents: Iterable[Document], force: bool) -> list[Enrolment]:
+        files = enrolling.admissions(self.verifier, documents)
         while True:  # again if another process has changed this writer meanwhile
             plan = enrolling.plan(self.verifier, self.store, writer, files, force)
             if not plan.enrolled:
@@ -126,31 +257,6 @@ class Gallery:
             if ids := self.store.add(writer, list(plan.new), [one.id for one in plan.stored]):
                 self._cache(replace(plan.enrolled, ids=tuple(ids)))
                 return plan.results()
-
-    def verify_sample(self, sample: Sample, evidence: bool = False) -> Case:
-        self.model.calibration.check(sample.strictness)
-        try:
-            names = map(writer_id, sample.signers or [sample.writer])
-            signers = [self._enrolled(name, evidence) for name in names]
-        except NotJudged as problem:
-            return self.verifier.not_judged(Document(sample), problem)
-        return self.verifier.verify(self.verifier.read(sample, evidence), signers)
-
-    def identify_sample(self, sample: Sample, evidence: bool = False) -> Case:
-        self.model.calibration.check(sample.strictness)
-        sample = replace(sample, writer=None, signers=(), need=None)
-        with self._indexing:
-            writers, summaries = self._index(state := self.store.state())
-        document = self.verifier.read(sample, evidence)
-        if not writers:
-            document = Document(
-                sample, problem=NotJudged("unknown_writer", "No writers are enrolled.")
-            )
-        index = Index(summaries, lambda number: self._at_hand(writers[number], state))
-        case = self.verifier.identify(document, index)
-        if evidence and (named := case.outcome.writer):
-            return self.verifier.with_evidence(case, document, [self._enrolled(named, evidence)])
-        return case
 
     def _forget(self) -> None:
         self._index.cache_clear()

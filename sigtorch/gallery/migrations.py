@@ -28,6 +28,30 @@ FORMAT_2 = (
     # How many erasures there have been, and after how many of them the file was last rewritten.
     "CREATE TABLE erasures (made INTEGER NOT NULL, rewritten INTEGER NOT NULL)",
     "INSERT INTO erasures VALUES (0, 0)",
+    # Only what lists filter by, so that a search reads few pages. The rest is in case_bodies.
+    """CREATE TABLE cases (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, time TEXT NOT NULL,
+        outcome TEXT NOT NULL, is_open INTEGER NOT NULL, words TEXT NOT NULL)""",
+    "CREATE INDEX open_cases ON cases (id) WHERE is_open",
+    """CREATE TABLE case_bodies (
+        case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE, body TEXT NOT NULL)""",
+    """CREATE TABLE case_writers (
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE, writer TEXT NOT NULL,
+        PRIMARY KEY (case_id, writer)) WITHOUT ROWID""",
+    "CREATE INDEX cases_by_writer ON case_writers (writer)",
+    "CREATE TABLE pictures (digest TEXT PRIMARY KEY NOT NULL, picture BLOB NOT NULL)",
+    """CREATE TABLE case_pictures (
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE, digest TEXT NOT NULL,
+        PRIMARY KEY (case_id, digest)) WITHOUT ROWID""",
+    "CREATE INDEX cases_by_picture ON case_pictures (digest)",
+    """CREATE TRIGGER drop_unused_picture AFTER DELETE ON case_pictures
+        WHEN NOT EXISTS (SELECT 1 FROM case_pictures WHERE digest = old.digest)
+        BEGIN DELETE FROM pictures WHERE digest = old.digest; END""",
+    """CREATE TABLE reviews (
+        id INTEGER PRIMARY KEY, case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        decision TEXT NOT NULL, reviewer TEXT NOT NULL, reason TEXT NOT NULL,
+        time TEXT NOT NULL)""",
+    "CREATE INDEX reviews_by_case ON reviews (case_id)",
 )
 STEPS = (FORMAT_1, FORMAT_2)
 FORMAT = len(STEPS)

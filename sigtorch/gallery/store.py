@@ -5,33 +5,37 @@ import sqlite3
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from sigtorch.errors import NotJudged
-from sigtorch.gallery.database import Database, Unavailable, is_rewrite_due
+from sigtorch.gallery.database import Database, Unavailable, now, storable
 from sigtorch.gallery.migrations import fold, format_of
 from sigtorch.imaging.signature import Reference, Signature, from_png, to_png
 
+HINT = " Did you mean '{}'?"
+
+
+def _folded(db: sqlite3.Connection) -> str:
+    return "folded" if format_of(db) > 1 else "fold(name)"
+
 
 def _namesake(db: sqlite3.Connection, writer: str) -> str | None:
-    folded = "folded" if format_of(db) > 1 else "fold(name)"
-    query = f"SELECT name FROM writers WHERE {folded} = ? AND name != ?"
+    query = f"SELECT name FROM writers WHERE {_folded(db)} = ? AND name != ?"
     return next((name for [name] in db.execute(query, [fold(writer), writer])), None)
 
 
-def _unknown(db: sqlite3.Connection, writer: str) -> NotJudged:
-    hint = f" Did you mean '{namesake}'?" if (namesake := _namesake(db, writer)) else ""
+def unknown_writer(db: sqlite3.Connection, writer: str) -> NotJudged:
+    hint = HINT.format(namesake) if (namesake := _namesake(db, writer)) else ""
     return NotJudged("unknown_writer", f"No writer '{writer:.200}' is enrolled.{hint}")
 
 
-def _ids(db: sqlite3.Connection, writer: str) -> list[str]:
+def reference_ids(db: sqlite3.Connection, writer: str) -> list[str]:
     """Ids are never reused, so these differ whenever the writer's references do."""
     rows = db.execute("SELECT id FROM refs WHERE writer = ? ORDER BY id", [writer])
     return [str(number) for [number] in rows]
 
 
 def _row(reference: Reference) -> tuple:
-    signature, name = reference.signature, reference.image.encode(errors="replace").decode()
+    signature, name = reference.signature, storable(reference.image)
     place = json.dumps([signature.box, signature.frame, signature.page])
     return (
         signature.digest,
@@ -62,26 +66,25 @@ class Store(Database):
 
         It adds nothing, and gives None, unless `beside` still lists the writer's ids.
         """
-        now, rows = datetime.now(UTC).isoformat(timespec="seconds"), list(map(_row, references))
+        added, rows = now(), list(map(_row, references))
         self.create()
         with self.transaction("write") as db:
-            if _ids(db, writer) != list(beside):
+            if reference_ids(db, writer) != list(beside):
                 return None
             db.execute("INSERT OR IGNORE INTO writers VALUES (?, ?)", [writer, fold(writer)])
             insert = "INSERT INTO refs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-            db.executemany(insert, [(writer, *row, now) for row in rows])
+            db.executemany(insert, [(writer, *row, added) for row in rows])
             db.execute("DELETE FROM descriptions WHERE writer = ?", [writer])
-            return _ids(db, writer)
+            return reference_ids(db, writer)
 
-    def remove(self, writer: str) -> None:
-        with self.erasing(f"The writer '{writer}'") as db:
-            deleted = db.execute("DELETE FROM writers WHERE name = ?", [writer]).rowcount
-            if not (deleted or is_rewrite_due(db)):
-                raise _unknown(db, writer)
-
-    def writers(self) -> dict[str, int]:
+    def writers(
+        self, search: str = "", after: str = "", limit: int | None = None
+    ) -> dict[str, int]:
+        """Those whose id holds the search, in order, each with its number of references."""
         with self.transaction() as db:
-            return dict(db.execute("SELECT writer, count(*) FROM refs GROUP BY writer"))
+            query = f"""SELECT name, (SELECT count(*) FROM refs WHERE writer = name) FROM writers
+                WHERE name > ? AND instr({_folded(db)}, ?) ORDER BY name LIMIT ?"""
+            return dict(db.execute(query, [storable(after), fold(storable(search)), limit or -1]))
 
     def namesake(self, writer: str) -> str | None:
         """Another writer whose id differs only in case or spacing."""
@@ -102,7 +105,7 @@ class Store(Database):
             )
             rows = db.execute(f"SELECT {columns} FROM refs WHERE writer = ? ORDER BY id", [writer])
             if not (references := [_reference(*row) for row in rows]):
-                raise _unknown(db, writer)
+                raise unknown_writer(db, writer)
             return references
 
     def profile(self, writer: str, model: str) -> bytes | None:
@@ -125,7 +128,7 @@ class Store(Database):
     ) -> None:
         """Keep a description, if the references are still these and the file can be written."""
         with suppress(Unavailable), self.transaction("cache") as db:
-            if _ids(db, writer) == list(ids):
+            if reference_ids(db, writer) == list(ids):
                 # Level 0 only adds a checksum, which SQLite lacks.
                 row = [writer, model, zlib.compress(summary, 0), zlib.compress(profile, 0)]
                 db.execute("INSERT OR REPLACE INTO descriptions VALUES (?, ?, ?, ?)", row)

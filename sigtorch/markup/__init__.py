@@ -21,12 +21,16 @@ def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values).encode(errors="replace").decode()
 
 
-def thumbnail(pixels: np.ndarray, longest: int = LONGEST_PAGE) -> bytes:
+def thumbnail(pixels: np.ndarray, longest: int = LONGEST_PAGE, quality: int = 70) -> bytes:
     """A JPEG of an image that is reduced to fit."""
     small = Image.fromarray(pixels)
     small.thumbnail((longest, longest))
-    small.save(file := io.BytesIO(), "JPEG", quality=70)
+    small.save(file := io.BytesIO(), "JPEG", quality=quality, optimize=True)
     return file.getvalue()
+
+
+def smaller(jpeg: bytes, longest: int) -> bytes:
+    return thumbnail(np.asarray(Image.open(io.BytesIO(jpeg))), longest, quality=50)
 
 
 def picture(content: "bytes | Figure") -> str:
@@ -37,4 +41,4 @@ def picture(content: "bytes | Figure") -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-_TEMPLATES.filters["picture"] = picture
+_TEMPLATES.filters |= {"picture": picture, "smaller": smaller}

@@ -1,7 +1,7 @@
 """The one record of a judgement. Verdicts, reports and evaluations are all views of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sigtorch.errors import Status
@@ -12,6 +12,8 @@ from sigtorch.verification.documents import Page
 
 Flag = Literal["copy", "conflict", "simple", "endorsement", "mismatch"]
 Outcome = Literal["judged", "repeat", "conflict", "other", "poor_quality"]
+Kind = Literal["check", "search", "comparison"]
+Ruling = Literal["accept", "reject"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,13 @@ class Method:
     digests: Mapping[str, str]  # the SHA-256 of the model, the detector and the separator
     targets: Targets
     calibrated_on: str
+    # The error rates at this strictness, and under "references" the count that they are for.
+    measured: Mapping[str, float] = field(default_factory=dict)
+
+    def measured_with(self, references: int, rates: Mapping[int, Mapping[str, float]]) -> "Method":
+        """With the rates for the nearest count that is not larger, which do not flatter it."""
+        count = max((count for count in rates if count <= references), default=0)
+        return replace(self, measured={"references": count, **rates[count]} if count else {})
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ class Evidence:
     notes: tuple[str, ...]
     references: tuple[ShownReference, ...]
     closest: int
+    lossless: tuple[bytes, bytes]  # the ink and the scan, from which it can become a reference
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,16 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Review:
+    """A person's decision on a recorded case."""
+
+    decision: Ruling
+    reviewer: str
+    reason: str
+    time: str
+
+
+@dataclass(frozen=True)
 class Case:
     image: str
     sha256: str
@@ -104,3 +124,22 @@ class Case:
     method: Method
     time: str  # in ISO 8601
     candidates: tuple[Candidate, ...] | None = None  # of a search, best first
+    id: str | None = None  # once it is recorded
+    reviews: tuple[Review, ...] = ()  # oldest first
+    is_earlier: bool = False  # it was already in the record, and stands for a second try
+
+    @property
+    def kind(self) -> Kind:
+        if self.candidates is not None:
+            return "search"
+        return "check" if self.need or self.outcome.writer is not None else "comparison"
+
+    @property
+    def writers(self) -> list[str]:
+        """Those who were claimed, or the one whom a search named."""
+        return [finding.writer for finding in self.findings if finding.writer is not None]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a claim that was not accepted still waits for a person."""
+        return self.kind == "check" and self.outcome.decision != "accept" and not self.reviews

@@ -1,5 +1,6 @@
 """Work out what a report shows of a finding, while the references are at hand."""
 
+from sigtorch.imaging.signature import to_png
 from sigtorch.markup import LONGEST_CROP, thumbnail
 from sigtorch.models.base import Model
 from sigtorch.strictness import Strictness
@@ -59,4 +60,5 @@ def evidence_for(
         tuple(explanation.notes),
         tuple(references),
         closest,
+        (to_png(signature.dark), to_png(signature.scan)),
     )

@@ -9,9 +9,10 @@ from sigtorch.detection.finder import Finder, why_none_is_whole
 from sigtorch.detection.quality import OUTSIDE_ZONE
 from sigtorch.errors import NotJudged, Status
 from sigtorch.imaging.boxes import Box
+from sigtorch.imaging.signature import Reference
 from sigtorch.models.thresholds import Decision
 from sigtorch.strictness import Strictness
-from sigtorch.verification.case import Candidate, Case, Finding, Found
+from sigtorch.verification.case import Candidate, Case, Finding, Found, Kind, Review
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,45 @@ def _fields(finding: Finding) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Signer:
+    """What a file shows about one of a rule's signers."""
+
+    writer: str | None  # None once the writer is removed from the gallery
+    status: Status
+    message: str | None
+    decision: Decision | None
+    flags: list[str]
+    page: int | None
+    box: Box | None
+    rotation: int | None
+    score: float | None = None
+    similarity: float | None = None
+    log10_lr: float | None = None
+
+    @staticmethod
+    def of(finding: Finding) -> "Signer":
+        return Signer(**_fields(finding))
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether the file was judged, and has nothing that may be their signature."""
+        return self.status == "unsigned" or self.decision == "reject"
+
+
+def _case_fields(case: Case) -> dict[str, Any]:
+    signers = [Signer.of(finding) for finding in case.findings if case.need]
+    return _fields(case.outcome) | {
+        "extra": {**case.extra},
+        "strictness": case.strictness,
+        "signatures": list(case.signatures),
+        "signers": signers,
+        "need": case.need,
+        "missing": [one.writer for one in signers if one.writer and one.is_missing],
+        "case": case.id,
+    }
+
+
+@dataclass(frozen=True)
 class Verdict(Result):
     """The judgement of one image. With any status but ok, it has no decision and no score."""
 
@@ -63,13 +103,14 @@ class Verdict(Result):
     log10_lr: float | None = None
     strictness: Strictness = "high"
     signatures: list[Found] = field(default_factory=list)
+    signers: list[Signer] = field(default_factory=list)  # of a signing rule
+    need: int | None = None
+    missing: list[str] = field(default_factory=list)
+    case: str | None = None  # its id in the record
 
     @staticmethod
     def of(case: Case) -> "Verdict":
-        common = {"strictness": case.strictness, "extra": {**case.extra}}
-        fields: dict[str, Any] = (
-            _fields(case.outcome) | common | {"signatures": list(case.signatures)}
-        )
+        fields = _case_fields(case)
         if case.candidates is not None:
             return Identification(case.image, **fields, candidates=list(case.candidates))
         return Verdict(case.image, **fields)
@@ -86,6 +127,45 @@ class Verdict(Result):
 @dataclass(frozen=True)
 class Identification(Verdict):
     candidates: list[Candidate] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded(Verdict):
+    """A verdict as it was given, with what people have decided since."""
+
+    kind: Kind
+    time: str
+    sha256: str
+    open: bool
+    reviews: list[Review]
+
+    @staticmethod
+    def of(case: Case) -> "Recorded":
+        return Recorded(
+            case.image,
+            **_case_fields(case),
+            kind=case.kind,
+            time=case.time,
+            sha256=case.sha256,
+            open=case.is_open,
+            reviews=list(case.reviews),
+        )
+
+
+@dataclass(frozen=True)
+class ListedReference:
+    id: str
+    writer: str
+    image: str  # the file or the case that it came from
+    page: int
+    box: Box
+    added: str | None
+    sha256: str
+
+    @staticmethod
+    def of(writer: str, one: Reference) -> "ListedReference":
+        page, box = one.signature.page, one.signature.box
+        return ListedReference(one.id, writer, one.image, page, box, one.added, one.sha256)
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,10 @@ class Verifier:
             else finding
             for finding, enrolled in zip(case.findings, signers, strict=True)
         )
-        return replace(case, findings=findings, outcome=case.outcome if case.need else findings[0])
+        rates = self.model.calibration.measured.get(case.strictness, {})
+        method = case.method.measured_with(min(len(s.distinct) for s in signers), rates)
+        outcome = case.outcome if case.need else findings[0]
+        return replace(case, findings=findings, outcome=outcome, method=method)
 
     def _case(
         self,

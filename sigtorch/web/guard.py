@@ -11,10 +11,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD = 50_000_000
 TOO_LARGE = f"A request can have at most {MAX_UPLOAD:,} bytes."
-PUBLIC = {"/", "/app.js", "/docs", "/openapi.json"}  # they hold nothing from the gallery
+PUBLIC = {"/", "/docs", "/openapi.json"}  # they hold nothing from the gallery
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
-    "img-src data:; style-src 'unsafe-inline'; form-action 'none'; frame-ancestors 'none'",
+    "img-src data:; style-src 'self' 'unsafe-inline'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -39,7 +39,7 @@ class Guard:
             return 403, "Without a token, the service answers only as localhost."
         if int(headers.get("content-length", 0)) > MAX_UPLOAD:
             return 413, TOO_LARGE
-        if path in PUBLIC:
+        if path in PUBLIC or path.startswith("/static/"):
             return None
         same_origin = headers.get("origin", f"//{host}").partition("//")[2] == host
         if not same_origin or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):

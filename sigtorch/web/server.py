@@ -1,40 +1,52 @@
 """The service: the API, its guard and its two pages."""
 
+import mimetypes
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
 
 from sigtorch import __version__
 from sigtorch.errors import NotJudged, SigtorchError
+from sigtorch.gallery.database import NotFound, Unavailable, Unconfirmed
 from sigtorch.gallery.gallery import Gallery
 from sigtorch.markup import render
-from sigtorch.web.api import router
+from sigtorch.web import checking, keeping, reviewing
 from sigtorch.web.guard import Guard, is_loopback
 from sigtorch.web.workload import Workload
 
-SCRIPT = Path(__file__).with_name("app.js")
+STATIC = Path(__file__).with_name("static")
+CODES = {NotJudged: 404, NotFound: 404, Unconfirmed: 409}
 
 
-def create_app(gallery: Gallery, token: str | None = None) -> FastAPI:
+def create_app(
+    gallery: Gallery, token: str | None = None, reviewer_header: str | None = None
+) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other sites.
     app = FastAPI(title="sigtorch", version=__version__, docs_url=None, redoc_url=None)
+    gallery.store.is_new = not gallery.store.path.exists()
     app.state.gallery, app.state.workload = gallery, Workload()
-    app.include_router(router)
+    app.state.reviewer_header = reviewer_header
+    for module in (checking, keeping, reviewing):
+        app.include_router(module.router)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may call it text/plain
+    app.mount("/static", StaticFiles(directory=STATIC))
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(SigtorchError)
     def refuse(_: Request, error: SigtorchError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotJudged) else 400)
+        return JSONResponse({"detail": str(error)}, CODES.get(type(error), 400))
+
+    @app.exception_handler(Unavailable)
+    def put_off(_: Request, error: Unavailable) -> JSONResponse:
+        detail = f"The gallery cannot be used just now, and nothing was changed ({error.cause})."
+        return JSONResponse({"detail": detail}, 503)
 
     @app.get("/", include_in_schema=False)
-    def page() -> HTMLResponse:
-        return HTMLResponse(render("review.html"))
-
-    @app.get("/app.js", include_in_schema=False)
-    def script() -> FileResponse:
-        return FileResponse(SCRIPT, media_type="text/javascript")
+    def page() -> FileResponse:
+        return FileResponse(STATIC / "index.html")
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> HTMLResponse:
@@ -43,7 +55,9 @@ def create_app(gallery: Gallery, token: str | None = None) -> FastAPI:
     return app
 
 
-def run(gallery: Gallery, host: str, port: int, token: str | None) -> None:
+def run(
+    gallery: Gallery, host: str, port: int, token: str | None, reviewer_header: str | None = None
+) -> None:
     if not (token or is_loopback(host)):
         raise SigtorchError(f"Listening on {host} needs a token: set SIGTORCH_TOKEN or --token.")
-    uvicorn.run(create_app(gallery, token), host=host, port=port)
+    uvicorn.run(create_app(gallery, token, reviewer_header), host=host, port=port)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from sigtorch import load_model
-from sigtorch.cli import checking, keeping, main, research
+from sigtorch.cli import checking, keeping, main, research, reviewing
 
 
 def test_a_clerks_day(run, tmp_path, signed, enrolled):
@@ -100,7 +100,7 @@ def test_commands_load_only_what_they_need(run, enrolled, signed, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", [*checking.COMMANDS, *keeping.COMMANDS, *research.COMMANDS[:-1]]
+    "command", [*checking.COMMANDS, *keeping.COMMANDS, *reviewing.COMMANDS, *research.COMMANDS[:-1]]
 )
 def test_help_has_an_example(command, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["sigtorch", command.__name__, "--help"])

@@ -10,12 +10,17 @@ from sigtorch.web.server import create_app
 
 
 @pytest.fixture
-def serve(enrolled, tmp_path):
+def gallery(enrolled, tmp_path):
+    return Gallery(shutil.copy(enrolled.store.path, tmp_path))
+
+
+@pytest.fixture
+def serve(gallery):
     """Starts the service on a free loopback port, on a copy of the gallery, and gives its URL."""
     running = []
 
-    def serve(token=None):
-        app = create_app(Gallery(shutil.copy(enrolled.store.path, tmp_path)), token)
+    def serve(token=None, gallery=gallery, **options):
+        app = create_app(gallery, token, **options)
         listener, server = (
             socket.create_server(("127.0.0.1", 0)),
             uvicorn.Server(uvicorn.Config(app, log_level="error")),

@@ -1,11 +1,14 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import httpx
 import pytest
 
-from sigtorch import SigtorchError
-from sigtorch.web import guard, server
+from sigtorch import Gallery, SigtorchError
+from sigtorch.verification.results import Location
+from sigtorch.web import guard, server, workload
+from tests.cheques import accepted, cheque
 
 
 @pytest.fixture
@@ -103,3 +106,107 @@ def test_only_loopback_is_served_without_a_token(enrolled, monkeypatch):
     server.run(enrolled, "::1", 8000, None)
     server.run(enrolled, "0.0.0.0", 8000, "secret")
     assert hosts == ["::1", "0.0.0.0"]
+
+
+def test_strictness_and_a_rule_are_form_fields(client, enrolled, signed, tmp_path):
+    image = cheque(tmp_path / "c.png", accepted(enrolled, signed, 0), accepted(enrolled, signed, 2))
+
+    def verify(**data):
+        return client.post("/verify", data=data, files=upload("image", image))
+
+    rule = {"signers": "000|001|002", "need": 2, "strictness": "low"}
+    expected = enrolled.verify(image=image, extra={"cheque": "007"}, **rule)
+    reply = verify(**rule, extra='{"cheque": "007"}').json()
+    assert reply == json.loads(json.dumps(expected.to_dict() | {"report": None}))
+    assert (reply["decision"], reply["strictness"], reply["missing"]) == ("accept", "low", ["001"])
+    assert reply["similarity"] != verify(**rule | {"strictness": "high"}).json()["similarity"]
+    bad = [{}, {"signers": "000|001"}, rule | {"writer": "000"}, rule | {"extra": "[1"}]
+    assert [verify(**data).status_code for data in bad] == [400] * 4
+    assert verify(writer="000", strictness="strict").status_code == 422
+    assert client.get("/cases").json() == []
+
+
+def test_a_recorded_case_is_listed_shown_decided_and_erased(client, signed):
+    data = {"writer": "000", "record": True, "extra": '{"payee": "=1+1"}'}
+    first, again = (
+        client.post("/verify", data=data, files=upload("image", signed(1)[0])) for _ in "12"
+    )
+    assert first.json() == again.json()
+    assert ["Already-Recorded" in reply.headers for reply in (first, again)] == [False, True]
+    assert [one["case"] for one in client.get("/cases?open=true&search=payee%3D").json()] == ["1"]
+    assert client.get("/cases/1").json()["pages"][0]["picture"].startswith("data:image/jpeg")
+    assert "QD-17" in client.post("/cases/1/report", data={"case_number": "QD-17"}).text
+
+    said = {"decision": "reject", "reviewer": "Ines", "reason": "Forged"}
+    decided = [client.post(f"/cases/{case}/decide", data=said).status_code for case in "112"]
+    assert decided == [200, 409, 404] and client.get("/desk").json()["open_cases"] == 0
+    assert ",'=1+1," in (table := client.get("/cases.csv").text) and ",Ines,reject,Forged," in table
+    assert client.post("/remove", data={"writer": "000"}).status_code == 409
+    assert client.post("/remove", data={"writer": "000", "force": True}).json()["cases"] == 1
+
+
+def test_writers_are_paged_and_a_blank_reference_erases_nobody(client):
+    assert client.post("/remove", data={"writer": "001", "reference": ""}).status_code == 400
+    assert client.post("/remove", data={"writer": "001", "reference": "6"}).status_code == 200
+    assert client.get("/writers?search=00&after=000&limit=2").json() == [
+        {"writer": "001", "references": 4},
+        {"writer": "002", "references": 5},
+    ]
+    assert [one["id"] for one in client.get("/references?writer=001").json()] == [
+        "7",
+        "8",
+        "9",
+        "10",
+    ]
+
+
+def test_a_proxys_header_names_the_reviewer_only_if_the_operator_says_so(serve, gallery):
+    gallery.verify("000", b"junk", record=True)
+    plain, proxied = serve(), serve(reviewer_header="X-User")
+
+    def decide(url, after, headers):
+        data = {"decision": "reject", "reviewer": "Typed", "reason": "x", "after": after}
+        return httpx.post(f"{url}/cases/1/decide", data=data, headers=headers, trust_env=False)
+
+    signed_on = {"X-User": "Inès".encode()}
+    assert decide(proxied, 0, {}).status_code == 403
+    assert decide(proxied, 0, signed_on).is_success and decide(plain, 1, signed_on).is_success
+    assert [review.reviewer for review in gallery.cases()[0].reviews] == ["Inès", "Typed"]
+
+
+def test_a_new_gallery_is_empty_until_the_first_write_creates_it(serve, signed, tmp_path):
+    url, image = serve(gallery=Gallery(tmp_path / "new.db")), upload("image", signed(0)[0])
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+        assert client.get("/writers").json() == client.get("/cases").json() == []
+        assert client.post("/identify", files=image).json()["message"] == "No writers are enrolled."
+        assert client.post("/remove", data={"writer": "a"}).status_code == 404
+        assert not (tmp_path / "new.db").exists()
+        assert client.post("/identify", data={"record": True}, files=image).json()["case"] == "1"
+
+
+def test_work_in_flight_is_bounded_and_the_overflow_gets_503(serve, monkeypatch):
+    monkeypatch.setattr(workload, "AT_ONCE", 2)
+    monkeypatch.setattr(workload, "MOST_WAITING", 3)
+    started, working, release = [], threading.Semaphore(0), threading.Event()
+
+    def held(sample, finder):
+        started.append(sample)
+        working.release()
+        release.wait(60)
+        return Location(sample.image)
+
+    monkeypatch.setattr(Location, "of", held)
+    with (
+        httpx.Client(base_url=serve(), timeout=120, trust_env=False) as client,
+        ThreadPoolExecutor(6) as pool,
+    ):
+        replies = as_completed(
+            pool.submit(client.post, "/locate", files={"image": b"x"}) for _ in range(6)
+        )
+        refused = next(replies).result()
+        assert working.acquire(timeout=60) and working.acquire(timeout=60)
+        at_once, writers = len(started), client.get("/writers").json()
+        release.set()
+        assert [reply.result().status_code for reply in replies] == [200] * 5
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
+    assert (at_once, len(writers)) == (2, 6)

@@ -1,0 +1,41 @@
+"""A case as JSON, with its pictures apart, so that a reference is kept once for all its cases."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
+
+from sigtorch.verification.case import Case
+
+_field_types = functools.cache(get_type_hints)
+
+
+def encode(case: Case) -> tuple[str, dict[str, bytes]]:
+    """The JSON, and the pictures by the digests that stand for them in it."""
+    pictures = {}
+
+    def plain(value: Any) -> Any:
+        if not isinstance(value, bytes):
+            return vars(value)
+        pictures[digest := hashlib.sha256(value).hexdigest()] = value
+        return digest
+
+    return json.dumps(case, default=plain, separators=(",", ":")), pictures
+
+
+def decode(body: str, picture: Callable[[str], bytes]) -> Case:
+    def typed(kind: Any, value: Any) -> Any:
+        if value is None:
+            return None
+        if get_origin(kind) in (Union, UnionType):
+            return typed(get_args(kind)[0], value)
+        if get_origin(kind) is tuple:
+            return tuple(typed(get_args(kind)[0], item) for item in value)
+        if isinstance(kind, type) and is_dataclass(kind):
+            return kind(**{name: typed(_field_types(kind)[name], value[name]) for name in value})
+        return picture(value) if kind is bytes else value
+
+    return typed(Case, json.loads(body))
