@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sigtorch.imaging.boxes import share_within
 from sigtorch.models.thresholds import Thresholds
 from sigtorch.verification.case import Finding, Found, Outcome
 from sigtorch.verification.documents import Document
@@ -10,6 +11,15 @@ from sigtorch.verification.enrolled import Enrolled
 from sigtorch.verification.judging import Comparisons, counted, describe_found, judge
 
 ONE_PERSON = "It would also pass as another signer's, so the two may be one person."
+SAME_INK = "It lies mostly on another signer's, so the two may be parts of one signature."
+MOST_OVERLAP = 0.5  # of the smaller box
+
+
+def _share_ink(first: Finding, second: Finding) -> bool:
+    if not (first.box and second.box) or first.page != second.page:
+        return False
+    shares = share_within(first.box, second.box), share_within(second.box, first.box)
+    return max(shares) > MOST_OVERLAP
 
 
 def judge_signers(
@@ -37,14 +47,15 @@ def judge_signers(
 
     judged = [at for at, outcome in outcomes.items() if outcome == "judged"]
     for at in judged if len(judged) > 1 else ():
-        earlier = (
-            s for s in range(len(signers)) if s != owners[at] and findings[s].decision == "accept"
-        )
-        passes = (comparisons[s][at].score >= thresholds[s].accept for s in earlier)
-        if findings[owners[at]].decision == "accept" and any(passes):
-            findings[owners[at]] = replace(
-                findings[owners[at]], decision="review", message=ONE_PERSON
-            )
+        owner = owners[at]
+        others = [s for s, one in enumerate(findings) if s != owner and one.decision == "accept"]
+        doubts = {
+            ONE_PERSON: any(comparisons[s][at].score >= thresholds[s].accept for s in others),
+            SAME_INK: any(_share_ink(findings[owner], findings[s]) for s in others),
+        }
+        doubt = next(filter(doubts.get, doubts), None)
+        if doubt and findings[owner].decision == "accept":
+            findings[owner] = replace(findings[owner], decision="review", message=doubt)
 
     found = [
         describe_found(

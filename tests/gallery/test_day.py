@@ -1,4 +1,5 @@
 import csv
+import math
 import re
 from dataclasses import replace
 
@@ -7,6 +8,8 @@ import pytest
 
 from sigtorch import SigtorchError, compare, load_model
 from sigtorch.data.claims import read_claims
+from sigtorch.data.samples import Sample
+from sigtorch.verification.mandates import SAME_INK
 from sigtorch.verification.wording import likelihood
 from tests.cheques import accepted, cheque
 
@@ -17,7 +20,7 @@ def test_two_of_three_is_met_by_two_and_never_by_one_twice_or_a_stranger(
     enrolled, signed, tmp_path
 ):
     def verdict(*signatures):
-        return enrolled.verify(image=cheque(tmp_path / "cheque.png", *signatures), **RULE)
+        return enrolled.verify(cheque(tmp_path / "cheque.png", *signatures), **RULE)
 
     first, third = accepted(enrolled, signed, 0), accepted(enrolled, signed, 2)
     met = verdict(first, third)
@@ -30,6 +33,26 @@ def test_two_of_three_is_met_by_two_and_never_by_one_twice_or_a_stranger(
     for second in (first, signed(0)[5], signed(7)[0]):
         unmet = verdict(first, second)
         assert not unmet and unmet.missing == ["001", "002"]
+
+
+def test_two_boxes_on_one_place_are_not_two_signers(enrolled, signed, tmp_path):
+    image = cheque(tmp_path / "c.png", accepted(enrolled, signed, 0), accepted(enrolled, signed, 2))
+    verifier, names = enrolled.verifier, ("000", "002")
+    apart = verifier.read(Sample.of(image, strictness="low").signed_by(names, 2))
+    stacked = [replace(one, box=apart.detections[0].box) for one in apart.detections]
+    signers = [verifier.enroll(name, enrolled.references(name)) for name in names]
+    assert verifier.verify(apart, signers).outcome.decision == "accept"
+    case = verifier.verify(replace(apart, detections=tuple(stacked)), signers)
+    assert case.outcome.decision == "review" and SAME_INK in [f.message for f in case.findings]
+
+
+def test_trying_three_signers_lets_no_more_impostors_through_than_trying_one(enrolled, signed):
+    def thresholds(*signers):
+        sample = Sample.of(signed(0)[6]).signed_by(signers, 1)
+        return enrolled.verify_sample(sample).findings[0].thresholds
+
+    one, three = thresholds("000"), thresholds("000", "001", "002")
+    assert math.exp((three.accept - one.accept) / one.accept_tail) == pytest.approx(3)
 
 
 @pytest.mark.parametrize(
