@@ -74,7 +74,7 @@ def decide(
 ) -> None:
     """Add a person's decision to a case. None is ever overwritten.
 
-    Example: sigtorch decide bank.db 12 accept --reviewer Ines --reason "Confirmed by phone"
+    Example: sigtorch decide bank.db 12 accept --reviewer carol --reason "Confirmed by phone"
     """
     from sigtorch import Gallery
     from sigtorch.gallery.database import Unconfirmed

@@ -1,4 +1,7 @@
-"""A case as JSON, with its pictures apart, so that a reference is kept once for all its cases."""
+"""A case as JSON, with its pictures apart, so that a reference is kept once for all its cases.
+
+The fields of `Case` and of its parts are thus a file format: a new one needs a default.
+"""
 
 import functools
 import hashlib

@@ -103,7 +103,7 @@ class Gallery:
 
     def verify(
         self,
-        writer: str | None = None,
+        writer: "str | Source | None" = None,
         image: "Source | None" = None,
         *,
         signers: Signers = None,
@@ -116,11 +116,10 @@ class Gallery:
         report: PathLike | None = None,
         **heading: Unpack[Heading],
     ) -> Verdict:
-        """Judge whether the writer signed the image, or `need` of the `signers`."""
-        if image is None:
-            raise SigtorchError("Give an image to verify.")
+        """Judge whether the writer signed the image, or `need` of the `signers` in their place."""
         check_heading(heading, report)
-        sample = Sample.of(image, writer, page, zone, strictness).signed_by(signers, need)
+        named: Any = (writer, None) if signers and image is None else (image, writer)
+        sample = Sample.of(named[0], named[1], page, zone, strictness).signed_by(signers, need)
         case = self.verify_sample(sample.with_extra(extra), report is not None, record)
         return reported(case, report, heading)
 

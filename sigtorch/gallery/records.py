@@ -30,7 +30,9 @@ def _key(case: Case, sample: Sample) -> str:
         content = content or hashlib.sha256(read_bytes(sample.source) or b"").hexdigest()
     evidence = case.outcome.evidence if case.kind == "comparison" else None
     known = sorted(one.sha256 for one in evidence.references) if evidence else []
-    claim = (case.kind, sorted(map(writer_id, case.writers)), case.need, known)
+    # Only a check is presented for a decision. The rest may be asked anew of other weights.
+    weights = [] if case.kind == "check" else sorted(case.method.digests.values())
+    claim = (case.kind, sorted(map(writer_id, case.writers)), case.need, known, weights)
     row = (sample.page, str(sample.zone), case.strictness, sorted(case.extra.items()))
     return hashlib.sha256(json.dumps([case.image, content, claim, row]).encode()).hexdigest()
 

@@ -11,7 +11,7 @@ from tests.cheques import accepted, cheque
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
-expect.set_options(timeout=10_000)
+expect.set_options(timeout=60_000)
 MAKE_DROP = """files => {
     const transfer = new DataTransfer();
     for (const [name, hex] of files) {

@@ -21,10 +21,10 @@ function withFields(data, fields) {
 
 /** The reply to a GET, or to a POST of a form. Blank fields are left out. */
 export async function send(method, path, fields = {}) {
-  const body = method === "POST" ? withFields(new FormData(), { sent: "page", ...fields }) : null;
-  const url = body ? path : `${path}?${withFields(new URLSearchParams(), fields)}`;
-  const size = Object.values(fields).flat().reduce((sum, value) => sum + (value?.size ?? 0), 0);
-  if (size > LARGEST_UPLOAD) throw new Error(BY_CODE[413]);
+  const files = Object.values(fields).flat().filter((value) => value instanceof File);
+  if (files.reduce((sum, file) => sum + file.size, 0) > LARGEST_UPLOAD) throw new Error(BY_CODE[413]);
+  const data = withFields(files.length ? new FormData() : new URLSearchParams(), fields);
+  const [url, body] = method === "POST" ? [path, data] : [`${path}?${data}`, null];
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const reply = await fetch(url, { method, body, headers }).catch(() => Promise.reject(new Error(UNREACHABLE)));
   if (reply.ok) return reply;

@@ -55,6 +55,8 @@ for (const [id, view] of Object.entries(views)) {
 reviewer.value = sessionStorage.getItem("reviewer") ?? "";
 reviewer.oninput = () => sessionStorage.setItem("reviewer", reviewer.value);
 addEventListener("hashchange", show);
+// A click on the section that is already shown brings it up to date.
+document.querySelector("nav").addEventListener("click", ({ target }) => target.closest("[aria-current]") && show());
 addEventListener("recorded", refreshDesk);
 addEventListener("locked", () => {
   unlock.hidden = false;
