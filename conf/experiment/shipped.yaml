@@ -12,4 +12,4 @@ data:
   training_only: [crossmedia]
 
 model:
-  steps: 7000
+  steps: 5000

@@ -91,9 +91,11 @@ def cut_out(
 ) -> tuple[Signature, bool]:
     """The signature, and whether it reaches the page's edge. It raises NotJudged for too little."""
     settings, frame = separator.settings, frame_of(page)
-    for margin in (settings.margin, 3 * settings.margin):  # a long stroke calls for a wider crop
+    # Ink that leaves the crop is a rule that the detector missed, or else a long stroke.
+    attempts = [(settings.margin, False), (settings.margin, True), (3 * settings.margin, True)]
+    for margin, separating in attempts[proposal.cluttered >= settings.cluttered :]:
         crop = Crop.of(page, proposal.box, margin, straighten)
-        dark, ink = _own_ink(crop, proposal.cluttered >= settings.cluttered, separator)
+        dark, ink = _own_ink(crop, separating, separator)
         check_shape(ink)
         inked, on_page = cv2.boundingRect(ink), crop.on_page(ink, frame)
         room, room_on_page = grow(inked, 2, frame_of(ink)), grow(on_page, 2, frame)

@@ -4,15 +4,17 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from sigtorch.detection.cleaning import cut_out
 from sigtorch.detection.detector.network import Detector, Proposal
-from sigtorch.detection.quality import CUT_OFF, OUTSIDE_ZONE, UNSIGNED
+from sigtorch.detection.quality import CUT_OFF, OUTSIDE_ZONE, UNSIGNED, check_contrast, check_size
 from sigtorch.detection.separator.network import Separator
 from sigtorch.detection.straightening import straightening
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import Box, Frame, Zone, frame_of, grow, share_within, size_of, window
+from sigtorch.imaging.ink import darkness, find_ink, remove_strays
 from sigtorch.imaging.reading import Source, read_pages, to_grey
 from sigtorch.imaging.signature import Signature
 from sigtorch.weights import PathLike
@@ -22,6 +24,7 @@ ZONE_MARGINS = (
     0.35,
     1.5,
 )  # people sign past a zone, so these shares of its size around it are read
+LARGEST_CROP = 1_000_000  # pixels
 SAME_INK = 0.8  # the share of a box that lies in a likelier one
 MOST_SIGNATURES, MOST_UNSURE = 60, 2  # on a page
 
@@ -75,6 +78,8 @@ class Finder:
         grey, frame = to_grey(pixels), frame_of(pixels)
         area = zone.on(frame) if zone else (0, 0, *frame)
         proposals = self._in_zone(grey, area) if zone else self.detector.propose(grey)
+        if not proposals and not zone:
+            return _too_poor(grey, number)
         sure = sum(p.confidence >= self.detector.settings.threshold for p in proposals)
         proposals = proposals[: min(sure + MOST_UNSURE, MOST_SIGNATURES)]
         straighten = straightening(grey, [p.box for p in proposals]) if proposals else None
@@ -116,6 +121,21 @@ class Finder:
             return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
         flaw = CUT_OFF if at_edge and proposal.cut_off >= settings.cut_off else None
         return replace(found, box=signature.box, ink=signature, flaw=flaw)
+
+
+def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:
+    """Writing that fills a crop, but is too small or too faint for the detector to tell."""
+    if grey.size > LARGEST_CROP:
+        return []
+    ink = remove_strays(find_ink(dark := darkness(grey)))
+    box, frame = cv2.boundingRect(ink), frame_of(grey)
+    try:
+        if size_of(box) > np.sqrt(grey.size) / 3 and ink.mean() < 0.4 and min(box[2:]) > 4:
+            check_contrast(dark)
+            check_size(*box[2:])
+    except NotJudged as problem:
+        return [Detection(number, frame, box, 0, True, None, problem.message)]
+    return []
 
 
 def why_none_is_whole(detections: Sequence[Detection]) -> NotJudged:

@@ -91,6 +91,6 @@ def parse_zone(zone: ZoneLike) -> Zone | None:
         round(x + y + width + height)  # refuses nan and inf
     except (TypeError, ValueError, OverflowError):
         raise SigtorchError(
-            f"A zone is four numbers, x,y,width,height, all in pixels or in %, unlike '{zone}'."
+            f"A zone is x,y,width,height: four numbers, all in pixels or all in %, unlike '{zone}'."
         ) from None
     return Zone((x, y, width, height), in_percent)

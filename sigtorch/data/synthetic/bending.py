@@ -12,9 +12,9 @@ def perspective(grey: np.ndarray, share: float, rng: Generator) -> np.ndarray:
     """Photographed at an angle: each corner moves by up to `share` of the width and the height."""
     size = np.array(grey.shape[::-1])
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size
-    moved = corners + (share + rng.uniform(-share, share, (4, 2))) * size
+    moved = corners + (share + rng.uniform(-share, share, (4, 2))) * size + 2
     homography = cv2.getPerspectiveTransform(corners.astype(np.float32), moved.astype(np.float32))
-    frame = np.ceil(size * (1 + 2 * share)).astype(int)
+    frame = np.ceil(size * (1 + 2 * share) + 4).astype(int)
     return cv2.warpPerspective(grey, homography, frame, borderValue=_paper(grey))
 
 
@@ -25,7 +25,7 @@ def curl(grey: np.ndarray, share: float, rng: Generator) -> np.ndarray:
     """
     height, width = grey.shape
     rise, slide = share * height, share * width / 4
-    x, y = _grid(grey, max(rise, slide))
+    x, y = _grid(grey, max(rise, slide) + 2)
     phase = 2 * np.pi * (rng.uniform(0.5, 1) * x / width + rng.random())
     return _resample(grey, x + slide * np.cos(phase), y + rise * np.sin(phase))
 

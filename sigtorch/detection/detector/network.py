@@ -85,29 +85,37 @@ class Detector(PageNetwork):
         return Cells(centres, signature[..., 0] - 4, corners, marks)  # few cells hold a signature
 
     def propose(self, grey: np.ndarray) -> list[Proposal]:
-        """The likely and the merely possible signatures on a page, likeliest first."""
+        """The likely and the merely possible signatures on a page, likeliest first.
+
+        It looks at ever larger views, until one shows signatures that are large enough to trust.
+        """
         settings, inked = self.settings, Inked.of(grey, self.settings)
         if inked is None:
             return []
-        view = inked.view(size := inked.usual_size(settings), settings)
-        found = self._in_view(view, grey)
-        if size < settings.smallest_page:  # a closer look would show only letters
-            return [
-                replace(p, confidence=p.confidence**settings.close_up)
-                if self._fills(p, inked)
-                else p
-                for p in found
-            ]
-        too_small = settings.smallest_seen / view.zoom
-        sizes = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
-        if size > 0.8 * settings.largest_view or min(sizes, default=0) >= too_small:
-            return found
-        closer = self._in_view(inked.view(settings.largest_view, settings), grey)
-        return closer if any(size_of(p.box) < 1.5 * too_small for p in closer) else found
-
-    @staticmethod
-    def _fills(proposal: Proposal, inked: Inked) -> bool:
-        return size_of(proposal.box) > size_of(inked.region) / 2
+        sizes = [inked.least_size(settings), inked.usual_size(settings), settings.largest_view]
+        is_close_up, kept, seen = sizes[0] < settings.smallest_page, list[Proposal](), 0.0
+        for size in sizes if is_close_up else sizes[1:]:
+            if size < 1.25 * seen:
+                continue
+            found = self._in_view(view := inked.view(seen := size, settings), grey)
+            shares = [size_of(p.box) / size_of(inked.region) for p in found]
+            if size < settings.smallest_page:
+                found = [
+                    replace(p, confidence=p.confidence**settings.close_up) if share > 0.5 else p
+                    for p, share in zip(found, shares, strict=True)
+                ]
+            elif size > sizes[1] and is_close_up and sum(np.square(shares)) > settings.crowded:
+                break  # they are the letters of one name
+            sure = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
+            kept = found if sure or not kept or size == sizes[1] else kept
+            least = (
+                settings.smallest_seen / view.zoom
+                if size >= sizes[1]
+                else size_of(inked.region) / 2
+            )
+            if sure and min(sure) >= least:
+                break
+        return kept
 
     @torch.no_grad()
     def _in_view(self, view: View, grey: np.ndarray) -> list[Proposal]:

@@ -29,6 +29,7 @@ class Settings:
     most_zoom: float = 2
     most_gain: float = 6  # in contrast, for pale pages
     smallest_seen: float = 30  # a signature below this size calls for a larger view
+    crowded: float = 0.3  # boxes that cover this share of a close-up are not to be believed
     candidate: float = 0.1  # the least confidence that is reported at all
     threshold: float = 0.5  # the least confidence of a signature; training sets it
     close_up: float = 0.4  # a box that fills a crop is likelier: its confidence gets this power
@@ -84,10 +85,15 @@ class Inked:
         )
         return cls(grey, region, outlines / size_of(box), _fineness(ink[window(box)], settings))
 
-    def usual_size(self, settings: Settings) -> float:
+    def least_size(self, settings: Settings) -> float:
+        """Enough for its amount of ink, if all of that were signatures."""
         wanted = settings.smallest_view * (self.detail / settings.usual_detail) ** settings.growth
-        wanted = max(wanted, settings.mark_size * self.fineness)
         return float(np.clip(wanted, settings.smallest_view, settings.largest_view))
+
+    def usual_size(self, settings: Settings) -> float:
+        """Also enough to read its print."""
+        readable = min(settings.mark_size * self.fineness, settings.largest_view)
+        return max(self.least_size(settings), readable)
 
     def view(self, size: float, settings: Settings) -> View:
         longest = 4 * size / max(self.region[2:])  # so that a thin strip stays cheap

@@ -92,4 +92,4 @@ class DescriberTask(ScheduledTask):
 
     def optimiser(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
-        return torch.optim.AdamW(self.parameters(), rate, weight_decay=decay, fused=True)
+        return torch.optim.AdamW(self.parameters(), rate, weight_decay=decay, foreach=True)
