@@ -1,5 +1,6 @@
 """Use every core on a stream of images."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -7,13 +8,32 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+MOST_PROCESSES = 61  # Windows's limit for a pool
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may run on, or a container's CPU quota if that is less."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no such control group, or "max" for no quota
+            quota, period = (
+                int(word) for name in names for word in (cgroup / name).read_text().split()
+            )
+            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
+
+
+CORES = usable_cores()
 
 
 def use_one_thread_each() -> None:
@@ -44,6 +64,7 @@ def _leave_with_parent() -> None:
 
 
 def process_pool(workers: int = CORES) -> Executor:
+    workers = min(workers, MOST_PROCESSES) if os.name == "nt" else workers
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _leave_with_parent)
 
 

@@ -1,5 +1,6 @@
 """The `sigtorch` command. Each verb imports what it needs, so that --help is instant."""
 
+import io
 import logging
 import sys
 import traceback
@@ -36,6 +37,8 @@ def about(version: bool = typer.Option(False, "--version", help="Print the versi
 
 def main() -> None:
     use_one_thread_each()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a redirected one lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:2] == ["train"]:  # Hydra parses these arguments
         del sys.argv[1]
         return research.train()

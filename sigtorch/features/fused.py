@@ -1,12 +1,12 @@
 """The Laplacian edge and its mask counts compiled together, for bulk work on the CPU."""
 
-import numba
 import numpy as np
 
+from sigtorch.compiling import compiled
 from sigtorch.imaging.specks import flat_copy, inked_pixels
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def count_windows(ink: np.ndarray) -> np.ndarray:
     """How often each of the 512 window codes occurs, centred on the edge of a 0/1 mask."""
     stride, flat = ink.shape[1] + 4, flat_copy(ink, 2)

@@ -1,12 +1,12 @@
 """Remove specks. This runs on every image of a bulk extraction, so it is compiled."""
 
-import numba
 import numpy as np
 
+from sigtorch.compiling import compiled
 from sigtorch.imaging.ink import SPECK_AREA
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def flat_copy(ink: np.ndarray, border: int) -> np.ndarray:
     """The mask with a blank border, as one row that can be read eight pixels at a time."""
     height, width = ink.shape
@@ -19,7 +19,7 @@ def flat_copy(ink: np.ndarray, border: int) -> np.ndarray:
     return flat
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def inked_pixels(flat: np.ndarray) -> np.ndarray:
     """The indices of a flat copy's ones."""
     # Each loop always stores, and steps on only after a hit: a branch here is often mispredicted.
@@ -35,7 +35,7 @@ def inked_pixels(flat: np.ndarray) -> np.ndarray:
     return found[:total]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def remove_specks(ink: np.ndarray) -> np.ndarray:
     """A 0/1 mask without its connected marks of at most SPECK_AREA pixels."""
     cleaned, flat, stride = ink.copy(), flat_copy(ink, 1), ink.shape[1] + 2

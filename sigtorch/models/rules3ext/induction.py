@@ -7,8 +7,9 @@ subset of the attributes on which some example of another class agrees.
 import functools
 import itertools
 
-import numba
 import numpy as np
+
+from sigtorch.compiling import compiled
 
 ANY = -1  # a rule puts no condition on this attribute
 SEARCHED = 15  # attributes searched for each rule, in all their 32,768 subsets
@@ -44,7 +45,7 @@ def _subsets(count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(by_size).astype(np.uint16), np.cumsum([0, *map(len, by_size)])
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _cover(
     columns: np.ndarray,
     classes: np.ndarray,
@@ -75,7 +76,7 @@ def _cover(
     return rules, seeds
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _agreement(columns: np.ndarray, seed: int, attributes: np.ndarray, same: bool) -> np.ndarray:
     """For each example, a bit for each attribute on which it equals (or differs from) the seed."""
     bits = np.zeros(columns.shape[1], np.uint16)
@@ -87,7 +88,7 @@ def _agreement(columns: np.ndarray, seed: int, attributes: np.ndarray, same: boo
     return bits
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _prune(
     columns: np.ndarray, seed: int, friends: np.ndarray, rivals: np.ndarray, least: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +106,7 @@ def _prune(
     return ranked[:fixed].copy(), np.sort(ranked[fixed : fixed + SEARCHED])
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _all_subsets(sets: np.ndarray) -> np.ndarray:
     """A table with one bit per subset: whether it lies within any of `sets`."""
     table = np.zeros(1 << SEARCHED - 6, np.uint64)
@@ -119,7 +120,7 @@ def _all_subsets(sets: np.ndarray) -> np.ndarray:
     return table
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _best(subsets: np.ndarray, starts: np.ndarray, impure: np.ndarray, friends: np.ndarray) -> int:
     """Among the smallest pure subsets, the first that covers most friends; -1 if none is pure."""
     best, most = -1, 0

@@ -23,8 +23,9 @@ class Bins:
     def fit(cls, values: Tensor, levels: int, counts: Tensor) -> "Bins":
         """Attributes that are `counts` get whole widths, as in the paper."""
         low = values.amin(0)
-        width = (values.amax(0) - low) / levels
-        width = width.ceil().where(counts, width)
+        span = values.amax(0) - low
+        # In whole numbers, as a GPU's division can land just above one.
+        width = ((span.long() + levels - 1) // levels).where(counts, span / levels)
         return cls(low, width.where(width > 0, 1), levels)
 
     def position(self, values: Tensor) -> Tensor:
