@@ -43,6 +43,8 @@ def use_one_thread_each() -> None:
     """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
+    # Pages come in many shapes, and torch compiles its convolutions anew for each that it forgot.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

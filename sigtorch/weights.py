@@ -42,6 +42,12 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def quickest_type(device: torch.device) -> torch.dtype:
+    """bfloat16 is several times faster than float32 on a CPU that has it, and slower elsewhere."""
+    is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_native else torch.float32
+
+
 def _checksum(header: str, tensors: dict[str, Tensor]) -> str:
     digest = hashlib.sha256(header.encode())
     for name in sorted(tensors):
@@ -51,7 +57,10 @@ def _checksum(header: str, tensors: dict[str, Tensor]) -> str:
 
 def write_weights(path: Path, header: dict[str, Any], tensors: dict[str, Tensor]) -> None:
     text = json.dumps(header, allow_nan=False)
-    tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
+    tensors = {
+        name: (value.float() if value.dtype == torch.bfloat16 else value).cpu().contiguous()
+        for name, value in tensors.items()
+    }
     metadata = {"sigtorch_format": str(FORMAT), "model": text, "checksum": _checksum(text, tensors)}
     with replacing(path) as draft:
         draft.write_bytes(safetensors.torch.save(tensors, metadata))

@@ -1,14 +1,17 @@
 """What the detector and the separator share: their building block, and their files."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from sigtorch.batching import Output, together
 from sigtorch.errors import SigtorchError
-from sigtorch.weights import PathLike, choose_device, open_weights, write_weights
+from sigtorch.weights import PathLike, choose_device, open_weights, quickest_type, write_weights
 
 
 class ConvNorm(nn.Sequential):
@@ -30,6 +33,15 @@ class PageNetwork(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return next(self.parameters()).dtype
+
+    def run(self, layers: Callable[[Tensor], Output], image: np.ndarray) -> Output:
+        """What the network, or a part of it, makes of a batch of one image."""
+        with torch.inference_mode():
+            return together(layers, self.device)(torch.from_numpy(image)[None].to(self.device))
+
     def save(self, path: Path) -> None:
         halved = {k: v.half() if v.ndim == 4 else v for k, v in self.state_dict().items()}
         write_weights(path, {"kind": self.kind, "settings": asdict(self.settings)}, halved)
@@ -48,5 +60,6 @@ class PageNetwork(nn.Module):
     def for_inference(self, device: str = "cpu") -> Self:
         for block in [module for module in self.eval().modules() if isinstance(module, ConvNorm)]:
             block.fuse()
-        self.to(choose_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        chosen = choose_device(device)
+        self.to(chosen, quickest_type(chosen), memory_format=torch.channels_last)  # type: ignore[call-overload]
         return self.requires_grad_(False)

@@ -88,7 +88,16 @@ def isolate(dark: np.ndarray, ink: np.ndarray) -> np.ndarray:
     return cv2.multiply(dark, cv2.dilate(ink, NEIGHBOURS), scale=255 / blackest)
 
 
+def halved(image: np.ndarray, zoom: float) -> np.ndarray:
+    """Halved as often as a zoom allows, which is far quicker than any other reduction."""
+    while zoom <= 0.5 and min(image.shape[:2]) > 1:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        zoom *= 2
+    return image
+
+
 def resize(image: np.ndarray, zoom: float) -> np.ndarray:
     """Rescale without breaking thin strokes."""
     size = [max(1, round(side * zoom)) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    return cv2.resize(halved(image, zoom), size, interpolation=method)

@@ -8,7 +8,7 @@ A new model defines `measure` and `score`. Every other method has a default.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +39,10 @@ class Model(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return self.get_buffer("device_marker").device
+
+    def for_inference(self) -> Self:
+        """Done with learning, and ready to judge on its device."""
+        return self.requires_grad_(False).eval()
 
     @classmethod
     def from_format_1(

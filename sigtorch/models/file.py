@@ -54,4 +54,4 @@ def load_model(path: PathLike | None = None, device: str = "cpu") -> Model:
         read = Calibration.from_format_1 if weights.format == 1 else Calibration.from_plain
         model.calibration = read(header["calibration"])
     model.digest = weights.digest
-    return model.to(choose_device(device)).requires_grad_(False).eval()
+    return model.to(choose_device(device)).for_inference()

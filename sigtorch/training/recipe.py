@@ -124,7 +124,7 @@ class Recipe(ABC):
     def fitted(self, train: Collection, validation: Collection, fit: Fit) -> Model:
         lightning.seed_everything(fit.seed, verbose=False)
         self.fit(model := self.new_model(fit.cfg), train, validation, fit)
-        return model.requires_grad_(False).eval()
+        return model.for_inference()
 
     def calibrated(self, train: Collection, validation: Collection, fit: Fit) -> Model:
         """A fitted model, with thresholds from writers that it never saw."""

@@ -180,8 +180,8 @@ class Canvas:
         shift = np.array([[1, 0, signed.box[0]], [0, 1, signed.box[1]]], float)
         return cv2.warpAffine(signed.cover, shift, (self.width, self.height))
 
-    def is_cluttered(self, signed: Signed) -> bool:
-        """Whether any other ink lies in or near a signature's box."""
-        near = window(grow(signed.box, 0.15 * size_of(signed.box), (self.width, self.height)))
+    def is_cluttered(self, signed: Signed, reach: float = 0.15) -> bool:
+        """Whether any other ink lies within a share of its size from a signature's box."""
+        near = window(grow(signed.box, reach * size_of(signed.box), (self.width, self.height)))
         others = (self.marks[near] > 25) & (self.layer(signed)[near] == 0)
         return bool(others.sum() > 0.01 * np.count_nonzero(signed.cover))

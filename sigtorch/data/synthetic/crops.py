@@ -7,7 +7,7 @@ from sigtorch.data.synthetic.canvas import Canvas, scaled, turned
 from sigtorch.data.synthetic.documents import CLOSINGS, SIGN_HERE
 from sigtorch.data.synthetic.lettering import pick
 from sigtorch.data.synthetic.supplies import Supplies, trim
-from sigtorch.imaging.boxes import Box, size_of
+from sigtorch.imaging.boxes import Box, frame_of, size_of
 
 
 def _real_print(page: Canvas, box: Box) -> None:
@@ -100,22 +100,26 @@ def _some_signature(supplies: Supplies, rng: Generator, size: float) -> np.ndarr
 def bare(supplies: Supplies, rng: Generator) -> Canvas:
     """One signature and nothing else, tightly cropped or not."""
     cover = _some_signature(supplies, rng, rng.uniform(70, 190))
-    page, box = _in_margins(cover, pick([0, 0.05, 0.2, 0.6], rng), supplies, rng)
-    _sign_in(page, cover, box)
+    page, box = _in_margins(cover, pick([0, 0.05, 0.2, 0.6, 1], rng), supplies, rng)
+    _sign_in(page, cover, _past_edge(page, box, rng.uniform(0, 0.04)) if page.chance(0.12) else box)
     return page
+
+
+def _past_edge(page: Canvas, box: Box, lost: float) -> Box:
+    """The box, moved until a share of it lies past one edge. Tops and tails hold less ink."""
+    x, y, width, height = box
+    across, down = lost * width, min(0.7, 1.5 * lost) * height
+    places = [(-across, y), (page.width - width + across, y)]
+    places += [(x, -down), (x, page.height - height + down)]
+    left, top = places[page.rng.choice(4, p=[0.3, 0.4, 0.12, 0.18])]
+    return int(left), int(top), width, height
 
 
 def cut_off(supplies: Supplies, rng: Generator) -> Canvas:
     """A signature of which a sixth or more lies past an edge."""
     cover = _some_signature(supplies, rng, rng.uniform(100, 190))
-    page, (x, y, width, height) = _in_margins(cover, pick([0.1, 0.3, 0.6], rng), supplies, rng)
-    lost, side = rng.uniform(0.15, 0.6), rng.choice(4, p=[0.3, 0.35, 0.15, 0.2])
-    shifts: list[tuple[float, float]] = [
-        (-x - lost * width, 0),
-        (page.width - x - (1 - lost) * width, 0),
-    ]
-    shifts += [(0, -y - (0.1 + lost) * height), (0, page.height - y - (0.9 - lost) * height)]
-    box = (int(x + shifts[side][0]), int(y + shifts[side][1]), width, height)
+    page, box = _in_margins(cover, pick([0.1, 0.3, 0.6], rng), supplies, rng)
+    box = _past_edge(page, box, rng.uniform(0.15, 0.55))
     _sign_in(page, cover, box)
     if page.chance(0.25):
         surround(page, box)
@@ -132,10 +136,23 @@ def cluttered(supplies: Supplies, rng: Generator) -> Canvas:
     return page
 
 
+def pair(supplies: Supplies, rng: Generator) -> Canvas:
+    """Two signatures and nothing else, side by side or one above the other."""
+    first, second = (_some_signature(supplies, rng, rng.uniform(70, 120)) for _ in range(2))
+    is_stacked = rng.random() < 0.55
+    gap = rng.uniform(*((0.05, 0.6) if is_stacked else (0.6, 1.6))) * np.sqrt(first.size)
+    x, y = (0, len(first) + gap) if is_stacked else (first.shape[1] + gap, 0)
+    both = np.zeros(np.maximum(first.shape, np.add(second.shape, (int(y), int(x)))))
+    page, (left, top, *_) = _in_margins(both, pick([0.05, 0.3], rng), supplies, rng)
+    _sign_in(page, first, (left, top, *frame_of(first)))
+    _sign_in(page, second, (left + int(x), top + int(y), *frame_of(second)))
+    return page
+
+
 def typed(supplies: Supplies, rng: Generator) -> Canvas:
     """Something that might be handed in as a signature: a typed name, a stamp, a line of print."""
     fonts = supplies.fonts
-    kind = pick(["script"] * 6 + ["print", "line", "line", "stamp"], rng)
+    kind = pick(["script"] * 6 + ["print", "print", "line", "line", "stamp"], rng)
     if kind == "stamp":
         piece = pick(supplies.stamps, rng)
     elif kind == "line":

@@ -132,7 +132,10 @@ def _closing(page: Canvas, y: float, text: float, signed: bool) -> float:
         page.width * page.rng.uniform(0.1, 0.6),
         pick([1, 1, 1, 2, 3], page.rng),
     )
-    gap, scale = text * rng.uniform(2, 5 if signers == 1 else 3.2), pick([1, 1, 1, 0.7, 0.4], rng)
+    gap, scale = (
+        text * rng.uniform(2, 5 if signers == 1 else 3.2),
+        pick([1, 1, 1, 0.7, 0.4, 0.35], rng),
+    )
     page.caption(CLOSINGS, x, y, text)
     for _ in range(signers):
         page.change_pen()

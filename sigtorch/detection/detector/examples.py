@@ -1,8 +1,9 @@
 """What the detector learns from: real and generated pages, as it would see them in use."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from sigtorch.data.boxed import BoxedPage
 from sigtorch.data.synthetic import capture, crops, documents
 from sigtorch.data.synthetic.lettering import pick
 from sigtorch.data.synthetic.supplies import Supplies
+from sigtorch.detection.detector.glance import glimpse
 from sigtorch.detection.detector.views import Inked, Settings, padded
 from sigtorch.imaging.boxes import Box, frame_of, grow, rim_of, share_within, size_of, window
 from sigtorch.imaging.ink import resize
@@ -25,10 +27,15 @@ DOCUMENTS = {
     documents.sheet: 7,
     documents.identity_card: 1.5,
 }
-CLOSE_UPS = {crops.bare: 22, crops.cut_off: 6, crops.cluttered: 13, crops.typed: 7}
-REAL_SHARE = 0.33
+CLOSE_UPS = {crops.bare: 19, crops.cut_off: 7, crops.cluttered: 13, crops.typed: 10, crops.pair: 2}
+REAL_SHARE = 0.35
+TURNED_SHARE = 0.15
 REAL_SIZE = 800  # real pages are kept with the area of a square of this side
 BATCH_PIXELS, STEP_PIXELS = 130_000, 600_000
+GLIMPSES, GLIMPSES_KEPT = (
+    48,
+    20_000,
+)  # in a step, and drawn from: they cost more to make than to use
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class Labelled:
     grey: np.ndarray
     outlines: list[np.ndarray]  # points around each signature
     marks: list[tuple[bool, bool]]  # whether each is cluttered, and whether it is cut off
+    is_bare: bool = False  # it holds one signature and no other ink
 
     @classmethod
     def real(cls, page: BoxedPage) -> "Labelled":
@@ -48,7 +56,7 @@ class Labelled:
 
     def moved(self, grey: np.ndarray, motion: np.ndarray) -> "Labelled":
         outlines = [cv2.perspectiveTransform(points[None], motion)[0] for points in self.outlines]
-        return Labelled(grey, outlines, self.marks)
+        return replace(self, grey=grey, outlines=outlines)
 
     def cropped(self, box: Box) -> "Labelled":
         return Labelled(self.grey[window(box)], [p - box[:2] for p in self.outlines], self.marks)
@@ -84,12 +92,12 @@ def generated(supplies: Supplies, rng: Generator) -> Labelled:
         for one in signed
     ]
     marks = [(canvas.is_cluttered(one), draw is crops.cut_off) for one in signed]
-    page = Labelled(to_grey(canvas.pixels), outlines, marks)
+    is_bare = draw in CLOSE_UPS and len(signed) == 1 and not canvas.is_cluttered(signed[0], 9)
+    page = Labelled(to_grey(canvas.pixels), outlines, marks, is_bare)
     page = _handled(page, rng) if draw in DOCUMENTS else page
     if draw in DOCUMENTS and rng.random() < 0.5:  # it is drawn at about the size that it is seen at
         return page
-    grey = capture.scanned(page.grey, 0.1 if draw in DOCUMENTS else 0.3, rng)
-    return Labelled(grey, page.outlines, page.marks)
+    return replace(page, grey=capture.scanned(page.grey, 0.1 if draw in DOCUMENTS else 0.3, rng))
 
 
 def altered(page: Labelled, rng: Generator) -> Labelled:
@@ -112,12 +120,22 @@ def altered(page: Labelled, rng: Generator) -> Labelled:
     return _handled(page.moved(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), stretch), rng)
 
 
-Example = tuple[np.ndarray, np.ndarray]  # a view, and a row of corners and marks for each signature
+class Example(NamedTuple):
+    view: np.ndarray
+    rows: np.ndarray  # the corners and marks of each signature
+    turns: int
 
 
-def seen(page: Labelled, settings: Settings, windowed: bool, rng: Generator) -> Example | None:
+class Step(NamedTuple):
+    batches: list[tuple[np.ndarray, list[np.ndarray], np.ndarray]]  # Examples of one shape
+    glimpses: np.ndarray
+    answers: np.ndarray  # whether each glimpse is bare, and whether it is also cut off
+
+
+def seen(
+    page: Labelled, turns: int, settings: Settings, windowed: bool, rng: Generator
+) -> Example | None:
     """The detector's view of a page, or a window of it, which is cheaper to learn from."""
-    page = page.turned(90 * int(rng.integers(1, 4))) if rng.random() < 0.15 else page
     if (inked := Inked.of(page.grey, settings)) is None:
         return None
     size, smallest = inked.usual_size(settings), min(map(size_of, page.boxes()), default=np.inf)
@@ -135,32 +153,35 @@ def seen(page: Labelled, settings: Settings, windowed: bool, rng: Generator) -> 
         if (shown := share_within(box, whole)) > 0.25:
             x, y, width, height = grow(box, 0.03 * size_of(box), whole[2:])
             rows.append((x, y, x + width, y + height, cluttered, cut_off or shown < 0.75))
-    return padded(page.grey), np.array(rows, np.float32).reshape(-1, 6)
+    return Example(padded(page.grey), np.array(rows, np.float32).reshape(-1, 6), turns)
 
 
 @dataclass
 class Steps(IterableDataset):
-    """For each step, a few batches. The views within a batch have one shape."""
-
     supplies: Supplies
     real: list[Labelled]
     settings: Settings
     rng: Generator
 
-    def _example(self) -> Example | None:
-        rng = self.rng
-        if self.real and rng.random() < REAL_SHARE:
-            return seen(altered(pick(self.real, rng), rng), self.settings, rng.random() < 0.8, rng)
-        return seen(generated(self.supplies, rng), self.settings, False, rng)
-
-    def __iter__(self) -> Iterator[list[tuple[np.ndarray, list[np.ndarray]]]]:
+    def __iter__(self) -> Iterator[Step]:
+        rng, settings, batches = self.rng, self.settings, []
         waiting: dict[tuple, list[Example]] = defaultdict(list)
-        step = []
-        for view, rows in filter(None, iter(self._example, "never")):
-            waiting[view.shape].append((view, rows))
-            if len(waiting[view.shape]) * view.size >= BATCH_PIXELS:
-                views, labels = zip(*waiting.pop(view.shape), strict=True)
-                step.append((np.stack(views), list(labels)))
-            if sum(batch.size for batch, _ in step) >= STEP_PIXELS:
-                yield step
-                step = []
+        glimpsed: deque[tuple[np.ndarray, tuple[bool, bool]]] = deque(maxlen=GLIMPSES_KEPT)
+        while True:
+            is_real = bool(self.real) and rng.random() < REAL_SHARE
+            page = altered(pick(self.real, rng), rng) if is_real else generated(self.supplies, rng)
+            turns = int(rng.integers(1, 4)) if rng.random() < TURNED_SHARE else 0
+            page = page.turned(90 * turns) if turns else page
+            if not is_real or rng.random() < 0.3:  # most real pages are plainly not bare
+                answers = (page.is_bare, page.is_bare and page.marks[0][1])
+                glimpsed.append((glimpse(page.grey, settings.most_gain), answers))
+            if not (one := seen(page, turns, settings, is_real and rng.random() < 0.8, rng)):
+                continue
+            waiting[one.view.shape].append(one)
+            if len(waiting[one.view.shape]) * one.view.size >= BATCH_PIXELS:
+                views, rows, all_turns = zip(*waiting.pop(one.view.shape), strict=True)
+                batches.append((np.stack(views), list(rows), np.array(all_turns)))
+            if glimpsed and sum(views.size for views, *_ in batches) >= STEP_PIXELS:
+                drawn = (glimpsed[at] for at in rng.integers(len(glimpsed), size=GLIMPSES))
+                yield Step(batches, *map(np.stack, zip(*drawn, strict=True)))
+                batches = []

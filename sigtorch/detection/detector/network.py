@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sigtorch.detection.detector.glance import Glance, glimpse
 from sigtorch.detection.detector.views import Inked, Settings, View, padded
 from sigtorch.detection.networks import ConvNorm, PageNetwork
 from sigtorch.imaging.boxes import Box, frame_of, grow, size_of
@@ -21,10 +22,11 @@ WIDTH = 128
 class Cells(NamedTuple):
     """What each cell of a batch of views says: (N, cells, ...). Marks are logits."""
 
-    centres: Tensor  # (cells, 2)
+    centres: Tensor
     signature: Tensor
     corners: Tensor  # left, top, right and bottom of the signature that the cell lies in
     marks: Tensor  # that it is cluttered, and that it is cut off
+    turns: Tensor  # (N, 4): that the whole page lies 0 to 3 quarter turns anticlockwise
 
 
 @dataclass(frozen=True)
@@ -67,28 +69,40 @@ class Detector(PageNetwork):
         self.head = nn.Sequential(
             nn.ReLU(), nn.Conv2d(WIDTH, WIDTH, 3, 1, 1), nn.ReLU(), nn.Conv2d(WIDTH, 7, 1)
         )
+        self.turns = nn.Sequential(nn.Conv2d(WIDTH, 32, 1), nn.ReLU(), nn.Conv2d(32, 4, 1))
+        self.glance = Glance()
 
     def forward(self, views: Tensor) -> Cells:
         """From uint8 views (N, H, W)."""
         # Paper is as bright, and ink as dark, as in the photos that the ResNet first learned from.
-        light = torch.where(views > 0, 2 - 4 * (views / 255).sqrt(), 0)
+        light = torch.where(views > 0, 2 - 4 * (views / 255).sqrt(), 0).to(self.dtype)
         fine = self.body(self.stem(light[..., None].permute(0, 3, 1, 2)))
         coarse = self.down(fine)
         for layer in self.context:
             coarse = coarse + layer(coarse.relu())
-        grid = self.head(self.across(fine) + F.interpolate(coarse, scale_factor=2)).float()
+        features = self.across(fine) + F.interpolate(coarse, scale_factor=2)
+        grid, turns = self.head(features).float(), self.turns(features).float().mean((2, 3))
         rows, columns = (torch.arange(side, device=grid.device) for side in grid.shape[2:])
         centres = (torch.cartesian_prod(rows, columns).flip(1) + 0.5) * STRIDE
         signature, shift, sides, marks = grid.flatten(2).mT.split([1, 2, 2, 2], -1)
         middle, half = centres + shift * USUAL_SIDE, sides.clamp(max=4).exp() * USUAL_SIDE / 2
         corners = torch.cat([middle - half, middle + half], -1)
-        return Cells(centres, signature[..., 0] - 4, corners, marks)  # few cells hold a signature
+        return Cells(
+            centres.expand_as(middle), signature[..., 0] - 4, corners, marks, turns
+        )  # few cells hold one
 
     def propose(self, grey: np.ndarray) -> list[Proposal]:
-        """The likely and the merely possible signatures on a page, likeliest first.
+        """The likely and the merely possible signatures on a page, likeliest first."""
+        bare, cut_off = self.glance_at(grey)
+        if bare > self.settings.bare:
+            return [Proposal((0, 0, *frame_of(grey)), bare, 0, cut_off)]
+        return self.search(grey)
 
-        It looks at ever larger views, until one shows signatures that are large enough to trust.
-        """
+    def glance_at(self, grey: np.ndarray) -> list[float]:
+        return self.run(self.glance, glimpse(grey, self.settings.most_gain))[0].sigmoid().tolist()
+
+    def search(self, grey: np.ndarray) -> list[Proposal]:
+        """It looks at ever larger views, until one shows signatures large enough to trust."""
         settings, inked = self.settings, Inked.of(grey, self.settings)
         if inked is None:
             return []
@@ -117,14 +131,12 @@ class Detector(PageNetwork):
                 break
         return kept
 
-    @torch.no_grad()
     def _in_view(self, view: View, grey: np.ndarray) -> list[Proposal]:
-        cells = self(torch.from_numpy(padded(view.dark))[None].to(self.device))
-        table = [cells.signature[0, :, None].sigmoid(), cells.marks[0].sigmoid(), cells.corners[0]]
+        rows, turns = self._rows(view.dark, 0)
+        if (turn := int(turns.argmax())) and turns[turn] > self.settings.turned:
+            rows = max(self._rows(view.dark, turn)[0], rows, key=lambda own: own[:1])
         proposals = []
-        for confidence, cluttered, cut_off, *corners in _vote(
-            torch.cat(table, 1).numpy(force=True), self.settings
-        ):
+        for confidence, cluttered, cut_off, *corners in rows:
             left, top, right, bottom = (
                 view.to_page(np.reshape(corners, (2, 2))).round().astype(int).ravel().tolist()
             )
@@ -132,6 +144,19 @@ class Detector(PageNetwork):
             if 0 not in box[2:]:
                 proposals.append(Proposal(box, confidence, cluttered, cut_off))
         return proposals
+
+    def _rows(self, dark: np.ndarray, turn: int) -> tuple[list[list[float]], Tensor]:
+        """What a view shows once its turn is undone, in its own frame, and the beliefs in turns."""
+        cells = self.run(self, padded(np.ascontiguousarray(np.rot90(dark, -turn))))
+        corners = cells.corners[0]
+        for done in reversed(range(turn)):
+            left, top, right, bottom = corners.T
+            width = dark.shape[done % 2]
+            corners = torch.stack([top, width - right, bottom, width - left], 1)
+        table = [cells.signature[0, :, None].sigmoid(), cells.marks[0].sigmoid(), corners]
+        return _vote(torch.cat(table, 1).numpy(force=True), self.settings), cells.turns[0].softmax(
+            0
+        )
 
 
 def _vote(cells: np.ndarray, settings: Settings) -> list[list[float]]:

@@ -2,7 +2,9 @@
 
 import copy
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from torchvision.ops import generalized_box_iou_loss
 
 from sigtorch.console import track
 from sigtorch.data.boxed import read_boxed
-from sigtorch.detection.detector.examples import Labelled, Steps, altered, generated
+from sigtorch.detection.detector.examples import STEP_PIXELS, Labelled, Steps, altered, generated
 from sigtorch.detection.detector.network import STRIDE, Cells, Detector
 from sigtorch.evaluation.detection import Matches, match_boxes
 from sigtorch.training.fitting import Fit, ScheduledTask
@@ -32,6 +34,10 @@ PARTS = {
     "bn2": "second.1",
     "downsample": "shortcut",
 }
+GLANCED_AT, WRONGLY_BARE = (
+    3000,
+    0.004,
+)  # generated pages, and the share of those not bare that may pass
 CORE = 0.3  # cells this share of a box's sides from its middle should find it
 
 
@@ -56,7 +62,7 @@ def _losses(cells: Cells, index: int, rows: Tensor) -> Tensor:
     if len(rows):
         middles, sides = (rows[:, :2] + rows[:, 2:4]) / 2, rows[:, 2:4] - rows[:, :2]
         reach = (CORE * sides).clamp(STRIDE * 0.55)
-        distance, owner = ((cells.centres[:, None] - middles).abs() / reach).amax(-1).min(1)
+        distance, owner = ((cells.centres[index, :, None] - middles).abs() / reach).amax(-1).min(1)
         core = (distance <= 1).nonzero()[:, 0]
         # Large boxes have many cells, and sheets many boxes: neither should outweigh the rest.
         share = 1 / owner[core].bincount()[owner[core]] / len(rows) ** 0.5
@@ -85,18 +91,23 @@ class DetectorTask(ScheduledTask):
         detector.stem.requires_grad_(False)
         detector.eval()  # each batch holds one kind of page, so its statistics would mislead
 
-    def training_step(self, step: list[tuple[Tensor, list[Tensor]]]) -> Tensor:
-        losses = []
-        for views, labels in step:
+    def training_step(self, step: tuple[list, Tensor, Tensor]) -> Tensor:
+        (batches, glimpses, answers), losses, turns = step, [], []
+        for views, labels, wanted in batches:
             cells = self.detector(views)
             with torch.autocast(self.device.type, enabled=False):
                 losses += [_losses(cells, index, rows) for index, rows in enumerate(labels)]
+            # Only a page has a clear way up, and the larger the view the clearer.
+            turns.append(F.cross_entropy(cells.turns, wanted) * views.numel() / STEP_PIXELS)
         finding, boxing, marking = torch.stack(losses).sum(0) / 10
-        self.log_dict(
-            {"train/finding": finding, "train/boxing": boxing, "train/marking": marking},
-            prog_bar=True,
+        surprise = F.binary_cross_entropy_with_logits(
+            self.detector.glance(glimpses), answers.float(), reduction="none"
         )
-        return finding + 2 * boxing + marking
+        parts = {"finding": finding, "boxing": 2 * boxing, "marking": marking}
+        parts["turning"] = torch.stack(turns).sum() / 2
+        parts["glancing"] = (surprise[:, 0] + surprise[:, 1] * answers[:, 0]).mean()
+        self.log_dict({f"train/{name}": loss for name, loss in parts.items()}, prog_bar=True)
+        return torch.stack([*parts.values()]).sum()
 
     def optimiser(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
@@ -105,13 +116,18 @@ class DetectorTask(ScheduledTask):
 
 
 def _validate(detector: Detector, pages: list[Labelled]) -> Matches:
-    found = (detector.propose(page.grey) for page in track(pages, "Validating"))
+    found = (detector.search(page.grey) for page in track(pages, "Validating"))
     return Matches.join(
         [
             match_boxes([(p.box, p.confidence) for p in proposals], page.boxes())
             for proposals, page in zip(found, pages, strict=True)
         ]
     )
+
+
+def _least_bare(detector: Detector, pages: Iterable[Labelled]) -> float:
+    beliefs = [detector.glance_at(page.grey)[0] for page in pages if not page.is_bare]
+    return max(0.5, float(np.quantile(beliefs, 1 - WRONGLY_BARE)))
 
 
 def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
@@ -130,6 +146,8 @@ def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
 
     held_out = [*real[kept:], *(altered(page, rng) for page in real[kept:])]
     held_out += [generated(supplies, rng) for _ in range(len(held_out) or 100)]
-    matches = _validate(copy.deepcopy(detector).for_inference(cfg.device), held_out)
-    detector.settings = replace(detector.settings, threshold=matches.best_threshold())
+    trained = copy.deepcopy(detector).for_inference(cfg.device)
+    matches, count = _validate(trained, held_out), min(GLANCED_AT, 10 * cfg.model.steps)
+    bare = _least_bare(trained, chain(held_out, (generated(supplies, rng) for _ in range(count))))
+    detector.settings = replace(detector.settings, threshold=matches.best_threshold(), bare=bare)
     return finish(detector, fit, matches.figures(detector.settings.threshold))

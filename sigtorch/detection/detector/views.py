@@ -32,6 +32,8 @@ class Settings:
     crowded: float = 0.3  # boxes that cover this share of a close-up are not to be believed
     candidate: float = 0.1  # the least confidence that is reported at all
     threshold: float = 0.5  # the least confidence of a signature; training sets it
+    bare: float = 1  # the glance's belief from which no search is made; training sets it
+    turned: float = 0.5  # the belief in a page's turn from which it is also seen upright
     close_up: float = 0.4  # a box that fills a crop is likelier: its confidence gets this power
     cut_off: float = 0.8  # the belief from which a signature at the edge is called cut off
     same_box: float = 0.4  # boxes with this IoU are votes for one signature

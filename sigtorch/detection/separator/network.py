@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -64,7 +63,7 @@ class Separator(PageNetwork):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits (N, H, W), above 0 on the boxed signature's own ink, from inputs (N, H, W, 4)."""
-        levels = [self.stem((inputs / 255).sqrt().permute(0, 3, 1, 2))]
+        levels = [self.stem((inputs / 255).sqrt().to(self.dtype).permute(0, 3, 1, 2))]
         for down in self.down:
             levels.append(down(levels[-1]))
         features = levels.pop()
@@ -72,9 +71,8 @@ class Separator(PageNetwork):
             features = features + block(features)
         for narrow, up in zip(self.narrow, self.up, strict=True):
             features = up(levels.pop() + F.interpolate(narrow(features), scale_factor=2))
-        return self.head(features)[:, 0]
+        return self.head(features)[:, 0].float()
 
-    @torch.no_grad()
     def own_ink(self, pixels: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
         """The logit of each pixel of a crop, grey or RGB, that holds a boxed signature."""
         zoom = self.settings.box_size / size_of(box)
@@ -82,5 +80,5 @@ class Separator(PageNetwork):
         inputs = network_input(resize(pixels, zoom), (x, y, width, height), self.settings)
         rows, columns, _ = inputs.shape
         inputs = np.pad(inputs, ((0, -rows % MULTIPLE), (0, -columns % MULTIPLE), (0, 0)))
-        logits = self(torch.from_numpy(inputs)[None].to(self.device))[0, :rows, :columns]
+        logits = self.run(self, inputs)[0, :rows, :columns]
         return cv2.resize(logits.numpy(force=True), pixels.shape[1::-1])

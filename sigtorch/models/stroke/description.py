@@ -1,12 +1,15 @@
 """A signature as the stroke model compares it: its parts, and a few traits of the whole."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from sigtorch.models.stroke.describer import Parts
 from sigtorch.models.stroke.matching import log_cost, pooled
+from sigtorch.models.stroke.neighbourhoods import every_part, histograms
 from sigtorch.models.stroke.settings import PARTS, Settings
 from sigtorch.models.stroke.strokes import Strokes
 
@@ -15,61 +18,68 @@ class Traits(NamedTuple):
     """Sizes and counts are logs."""
 
     # A questioned signature's should be like the references'.
-    aspect: Tensor
-    pen_width: Tensor  # 0 unless the pen is judged, as is the size
-    size: Tensor
-    length: Tensor
-    pieces: Tensor
-    flatness: Tensor  # this and the slope are the elongation as signed, before any levelling
-    slope: Tensor
-    curviness: Tensor
-    crowding: Tensor
+    aspect: np.ndarray
+    pen_width: np.ndarray  # 0 unless the pen is judged, as is the size
+    size: np.ndarray
+    length: np.ndarray
+    pieces: np.ndarray
+    flatness: np.ndarray  # this and the slope are the elongation as signed, before any levelling
+    slope: np.ndarray
+    curviness: np.ndarray
+    crowding: np.ndarray
     # These tell how hard it is to imitate, and how well it was written and captured.
-    fluency: Tensor
-    rarity: Tensor  # the cost of its parts' best matches among other people's
-    weight: Tensor
-    coarseness: Tensor  # 0 for any scan that is fine enough
+    fluency: np.ndarray
+    rarity: np.ndarray  # the cost of its parts' best matches among other people's
+    weight: np.ndarray
+    coarseness: np.ndarray  # 0 for any scan that is fine enough
 
 
 class Description(NamedTuple):
-    traits: Tensor  # (N, traits)
-    position: Tensor  # (N, PARTS, 2)
-    weight: Tensor  # (N, PARTS)
+    traits: np.ndarray  # (N, traits)
+    position: np.ndarray  # (N, PARTS, 2)
+    weight: np.ndarray  # (N, PARTS)
     descriptor: Tensor  # (N, PARTS, all the experts' dimensions)
 
     @classmethod
     def of(
-        cls, strokes: Strokes, parts: Parts, common: Tensor, settings: Settings
+        cls,
+        strokes: Strokes,
+        describer: Callable[[Tensor], Parts],
+        common: Tensor,
+        settings: Settings,
     ) -> "Description":
-        descriptor, weight = parts.descriptor.flatten(2), parts.weight.mean(-1)
-        nearest = (descriptor @ common.T).amax(-1) / settings.experts
-        elongation = strokes.elongation()
+        level, elongation = strokes.levelled(settings), strokes.elongation()
+        positions, aspect = level.layout(settings)
+        around = torch.from_numpy(histograms(level, positions, every_part(), settings))
+        parts = describer(around.to(common.device))
+        descriptor = parts.descriptor.flatten(2)
+        nearest = (descriptor.to(common.dtype) @ common.T).amax(-1).float().numpy(force=True)
+        weight = parts.weight.numpy(force=True).mean(-1)
         traits = Traits(
-            aspect=strokes.levelled(settings).layout(settings)[1],
-            pen_width=settings.pen * (strokes.width.mean(1) / strokes.zoom).log(),
-            size=settings.pen * -strokes.zoom.log(),
-            length=strokes.length.log(),
-            pieces=strokes.pieces.log1p(),
+            aspect=aspect,
+            pen_width=settings.pen * np.log(strokes.width.mean(1) / strokes.zoom),
+            size=settings.pen * -np.log(strokes.zoom),
+            length=np.log(strokes.length),
+            pieces=np.log1p(strokes.pieces),
             flatness=elongation.real,
             slope=elongation.imag,
-            curviness=strokes.bend[..., 2].abs().mean(1),
+            curviness=abs(strokes.bend[..., 2]).mean(1),
             crowding=strokes.crowding[..., 2].mean(1),
-            fluency=parts.fluency.mean((1, 2)),
-            rarity=pooled(log_cost(nearest, nearest.new_zeros(()), settings), weight),
+            fluency=parts.fluency.numpy(force=True).mean((1, 2)),
+            rarity=pooled(log_cost(nearest / settings.experts, 0, settings), weight),
             weight=weight.mean(1),
-            coarseness=(strokes.zoom / settings.coarse_zoom).log().relu(),
+            coarseness=np.maximum(np.log(strokes.zoom / settings.coarse_zoom), 0),
         )
-        return cls(torch.stack(traits, -1), parts.position, weight, descriptor)
+        return cls(np.array(traits).T, positions[:, every_part()], weight, descriptor)
 
     def pack(self) -> Tensor:
-        return torch.cat([field.flatten(1) for field in self], 1).half()
+        small = np.hstack([field.reshape(len(field), -1) for field in self[:3]])
+        return torch.cat([self.descriptor.new_tensor(small), self.descriptor.flatten(1)], 1).half()
 
     @classmethod
-    def unpack(cls, packed: Tensor) -> "Description":
-        sizes = [len(Traits._fields), 2 * PARTS, PARTS]
-        traits, position, weight, rest = packed.float().split(
-            [*sizes, packed.shape[1] - sum(sizes)], 1
-        )
-        return cls(
-            traits, position.unflatten(1, (PARTS, 2)), weight, rest.unflatten(1, (PARTS, -1))
-        )
+    def unpack(cls, packed: Tensor, dtype: torch.dtype = torch.float32) -> "Description":
+        count, traits = len(packed), len(Traits._fields)
+        small = packed[:, : traits + 3 * PARTS].float().numpy(force=True)
+        descriptor = packed[:, traits + 3 * PARTS :].to(dtype).view(count, PARTS, -1)
+        position = small[:, traits:-PARTS].reshape(count, PARTS, 2)
+        return cls(small[:, :traits], position, small[:, -PARTS:], descriptor)

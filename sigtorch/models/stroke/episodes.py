@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,9 @@ from torch.utils.data import IterableDataset
 from sigtorch.data.synthetic.alterations import rescanned
 from sigtorch.evaluation.collection import Collection, Writer
 from sigtorch.evaluation.protocol import strangers_of
-from sigtorch.models.stroke.settings import Settings
+from sigtorch.imaging.tracing import POINTS
+from sigtorch.models.stroke.neighbourhoods import every_part, histograms
+from sigtorch.models.stroke.settings import PARTS, Settings
 from sigtorch.models.stroke.strokes import Strokes
 
 # An episode is these signatures, in this order, and then one by somebody else.
@@ -21,18 +24,23 @@ OWN = REFERENCES + GENUINE
 MIRRORED_SHARE, ALTERED_SHARE = 0.5, 0.45
 ALTERED_COPIES = 2
 RIPPLES, RIPPLE_HEIGHT, RIPPLE_FREQUENCY = 4, 0.06, 1.3  # for a signature of unit radius
+REACH_JITTER = 0.15  # of the log of the histograms' width and height
 
-Episode = tuple[dict[str, Tensor], bool]  # the strokes' fields, and whether it shows real imitation
+
+class Episode(NamedTuple):
+    histograms: Tensor
+    positions: Tensor  # of the parts
+    is_skilled: bool  # whether it shows real imitation
 
 
-def _complex(rng: np.random.Generator, spread: float, *shape: int) -> Tensor:
-    return torch.tensor(rng.normal(0, spread, (*shape, 2)) @ (1, 1j), dtype=torch.complex64)
+def _complex(rng: np.random.Generator, spread: float, *shape: int) -> np.ndarray:
+    return np.asarray(rng.normal(0, spread, (*shape, 2)) @ (1, 1j), np.complex64)
 
 
 def _slanted(strokes: Strokes, mirrored: bool, rng: np.random.Generator) -> Strokes:
     """A slant that all share makes a new writer; a small one for each is natural variation."""
     points, count = strokes.points, len(strokes.points)
-    turn = torch.exp(1j * (rng.normal(0, 0.12) + _complex(rng, 0.06, count, 1).real))
+    turn = np.exp(1j * (rng.normal(0, 0.12) + _complex(rng, 0.06, count, 1).real))
     shear = _complex(rng, 0.09) + _complex(rng, 0.01, count, 1)
     if mirrored:  # strokes in directions that the training scripts lack
         mirror = 1j ** int(rng.integers(4))
@@ -43,9 +51,9 @@ def _slanted(strokes: Strokes, mirrored: bool, rng: np.random.Generator) -> Stro
 def _rippled(strokes: Strokes, rng: np.random.Generator) -> Strokes:
     """Bent by a few long waves that all share."""
     waves, heights = _complex(rng, RIPPLE_FREQUENCY, RIPPLES), _complex(rng, RIPPLE_HEIGHT, RIPPLES)
-    phases = (strokes.points[..., None] * waves.conj()).real + _complex(rng, 1, RIPPLES).angle()
-    slopes = phases.cos() * heights / 2
-    points = strokes.points + (phases.sin() * heights).sum(-1)
+    phases = (strokes.points[..., None] * waves.conj()).real + np.angle(_complex(rng, 1, RIPPLES))
+    slopes = np.cos(phases) * (heights / 2)
+    points = strokes.points + np.sin(phases) @ heights
     return strokes.moved(points, 1 + slopes @ waves.conj(), slopes @ waves)
 
 
@@ -101,7 +109,13 @@ class Episodes(IterableDataset[Episode]):
         mirrored = rng.random() < MIRRORED_SHARE
         strokes = _rippled(_slanted(strokes, mirrored, rng).levelled(self.settings), rng)
         is_skilled = bool(writer.forged) and writer.collection not in self.unskilled
-        return vars(strokes), is_skilled and not mirrored
+        positions = strokes.layout(self.settings)[0]
+        reach = rng.lognormal(0, REACH_JITTER, 2).astype(np.float32)
+        parts = every_part(int(rng.integers(POINTS // PARTS)))
+        around = histograms(strokes, positions * reach, parts, self.settings)
+        return Episode(
+            torch.from_numpy(around), torch.tensor(positions[:, parts]), is_skilled and not mirrored
+        )
 
     def __iter__(self) -> Iterator[Episode]:
         while True:

@@ -10,7 +10,7 @@ from sigtorch.models.stroke.scorer import Scorer
 from sigtorch.models.stroke.settings import Settings
 
 # Those that differ from today's defaults. The test of the format 1 fixture holds the rest.
-SETTINGS = {"levelling": (0, 0.4), "hidden": 192, "units": 1}
+SETTINGS = {"levelling": (0, 0.4), "hidden": 192, "units": 1, "bfloat16": False}
 BOUNDS = {"far": 0.7, "stray": 0.25, "share": 0.92, "most": 0.5}
 FLUENCY_FORGIVEN = 0.7
 GENUINE_DISTANCE, FALL_WITH_REFERENCES = -1.25, 0.205

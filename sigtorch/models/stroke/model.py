@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sigtorch.batching import together
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.tracing import POINTS
 from sigtorch.models.base import Assessor, Explanation, Model, Profile
@@ -18,8 +20,10 @@ from sigtorch.models.stroke.evidence import compare, evidence, evidence_among, p
 from sigtorch.models.stroke.scorer import Scorer
 from sigtorch.models.stroke.settings import PARTS, Settings
 from sigtorch.models.stroke.strokes import Strokes, pack
+from sigtorch.weights import quickest_type
 
-PAIRS_AT_ONCE = {"cpu": 24, "cuda": 2048}  # what fits a CPU's cache, and a small GPU
+# What fits a CPU's cache, and a small GPU. On a CPU, no description depends on its neighbours.
+DESCRIBED_AT_ONCE, PAIRS_AT_ONCE = {"cpu": 1, "cuda": 256}, {"cpu": 24, "cuda": 1024}
 ZONES = torch.cartesian_prod(torch.linspace(-1.8, 1.8, 8), torch.tensor([-0.4, 0.4]))
 
 
@@ -39,53 +43,65 @@ class Stroke(Model):
         tracing = self.config.tracing
         return pack([signature.traced(tracing) for signature in signatures], tracing.radius)
 
-    def describe(self, measurements: Tensor) -> Tensor:
-        def described(strokes: Strokes) -> Tensor:
-            parts = self.describer(strokes.levelled(self.config))
-            return Description.of(strokes, parts, self.common, self.config).pack()
+    def for_inference(self) -> Self:
+        dtype = quickest_type(self.device) if self.config.bfloat16 else torch.float32
+        for layer in self.describer.children():
+            layer.to(dtype)
+        self.common = self.common.to(dtype)
+        return super().for_inference()
 
-        batches = measurements.to(self.device).split(PAIRS_AT_ONCE[self.device.type] // 4)
-        return torch.cat([described(Strokes.unpack(batch)) for batch in batches])
+    @torch.no_grad()
+    def describe(self, measurements: Tensor) -> Tensor:
+        batches = map(Strokes.unpack, measurements.split(DESCRIBED_AT_ONCE[self.device.type]))
+        describer = together(self.describer, self.device)
+        return torch.cat(
+            [Description.of(batch, describer, self.common, self.config).pack() for batch in batches]
+        )
 
     def learn_common_parts(self, measurements: Tensor) -> None:
         parts = Description.unpack(self.describe(measurements)).descriptor.flatten(0, 1)
         self.common = parts[torch.linspace(0, len(parts) - 1, len(self.common)).long()]
 
-    def compare(self, questioned: Tensor, references: Tensor) -> Tensor:
-        step = max(1, PAIRS_AT_ONCE[self.device.type] // len(references))
-        known, batches = Description.unpack(references), questioned.split(step)
-        return torch.cat([compare(Description.unpack(b), known, self.config) for b in batches])
+    def compare(self, questioned: Tensor, references: Tensor) -> np.ndarray:
+        batches = questioned.split(max(1, PAIRS_AT_ONCE[self.device.type] // len(references)))
+        known, *asked = (Description.unpack(b, self.common.dtype) for b in (references, *batches))
+        return np.concatenate([compare(batch, known, self.config) for batch in asked])
 
-    def _variation(self, among: Tensor) -> Tensor:
-        return self.scorer.variation(evidence_among(among, self.config)[None])
+    def _variation(self, among: np.ndarray) -> Tensor:
+        weighed = torch.from_numpy(evidence_among(among, self.config))
+        return self.scorer.variation(weighed[None].to(self.device))
+
+    def _scores(self, pairs: np.ndarray, variation: Tensor) -> Tensor:
+        return self.scorer(
+            torch.from_numpy(evidence(pairs, self.config)).to(self.device), variation
+        )
 
     def statistics(self, references: Tensor) -> dict[str, Tensor]:
         return {"variation": self._variation(self.compare(references, references))}
 
     def assess(self, questioned: Tensor, profile: Profile) -> Tensor:
-        pairs = self.compare(questioned, profile["references"])
-        return self.scorer(evidence(pairs, self.config), profile["variation"])
+        return self._scores(self.compare(questioned, profile["references"]), profile["variation"])
 
     def score(self, questioned: Tensor, profile: Profile) -> Tensor:
         return self.assess(questioned, profile)[:, 0]
 
     def assessor(self) -> Assessor:
         pairs = PairMemory(self)
-        return lambda questioned, references: self.scorer(
-            evidence(pairs(questioned, references), self.config),
+        return lambda questioned, references: self._scores(
+            pairs(questioned, references),
             self._variation(pairs(references, references)),
         )
 
     def summarise(self, descriptions: Tensor) -> Tensor:
         """The mean descriptor in each of sixteen zones."""
         described = Description.unpack(descriptions)
-        distances = torch.cdist(ZONES.to(self.device)[None], described.position)
+        distances = torch.cdist(ZONES[None], torch.from_numpy(described.position)).to(self.device)
         zones = (-distances.square() / 0.2).softmax(1) @ described.descriptor
         return F.normalize(zones.flatten(1), dim=1)
 
     def explain(self, questioned: Tensor, profile: Profile) -> Explanation:
         costs = part_costs(self.compare(questioned[None], profile["references"]))[0]
-        differences = costs.amin(0).exp().repeat_interleave(POINTS // PARTS)
+        differences = torch.from_numpy(np.exp(costs.min(0)).repeat(POINTS // PARTS))
         return Explanation(differences=differences)
 
 
@@ -94,9 +110,9 @@ class PairMemory:
 
     def __init__(self, model: Stroke) -> None:
         self.model = model
-        self.rows: dict[Tensor, dict[Tensor, Tensor]] = {}  # a tensor is hashed by its identity
+        self.rows: dict[Tensor, dict[Tensor, np.ndarray]] = {}  # a tensor is hashed by its identity
 
-    def __call__(self, questioned: Sequence[Tensor], references: Sequence[Tensor]) -> Tensor:
+    def __call__(self, questioned: Sequence[Tensor], references: Sequence[Tensor]) -> np.ndarray:
         rows = []
         for reference in references:
             known = self.rows.setdefault(reference, {})
@@ -104,4 +120,4 @@ class PairMemory:
                 pairs = self.model.compare(torch.stack(new), reference[None])[:, 0]
                 known.update(zip(new, pairs, strict=True))
             rows += [known[asked] for asked in questioned]
-        return torch.stack(rows).unflatten(0, (len(references), -1)).transpose(0, 1)
+        return np.reshape(rows, (len(references), len(questioned), -1)).swapaxes(0, 1)

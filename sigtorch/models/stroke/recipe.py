@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 from omegaconf import DictConfig
 from torch.utils.data import DataLoader
 
@@ -25,7 +26,6 @@ from sigtorch.models.base import Model
 from sigtorch.models.file import load_model
 from sigtorch.models.stroke.episodes import Episodes, Versions
 from sigtorch.models.stroke.model import Stroke
-from sigtorch.models.stroke.strokes import Strokes
 from sigtorch.models.stroke.task import DescriberTask
 from sigtorch.models.stroke.weighing import Table, Weighed, fit_layers, gather, new_scorer
 from sigtorch.training.fitting import Fit
@@ -34,7 +34,7 @@ from sigtorch.training.run import run
 
 log = logging.getLogger(__name__)
 
-VALIDATION_EPISODES = 24
+VALIDATION_EPISODES, USUAL_EPISODES = 24, 64
 
 
 def _protocol(fit: Fit) -> Protocol:
@@ -106,7 +106,8 @@ class StrokeRecipe(Recipe):
         writers = rng.choice(len(train.writers), 256, p=episodes.chances)
         some = train.measurements([rng.choice(train.writers[at].genuine) for at in writers])
         if not settings.init:
-            model.describer.centre_on(Strokes.unpack(some.to(model.device)).levelled(model.config))
+            usual = [episodes.episode().histograms.mean((0, 1)) for _ in range(USUAL_EPISODES)]
+            model.describer.usual = torch.stack(usual).mean(0).to(model.device)
         fit.run_steps(
             DescriberTask(model.describer, settings),
             DataLoader(episodes, None),

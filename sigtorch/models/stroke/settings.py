@@ -32,6 +32,7 @@ class Settings:
     gains: tuple[float, ...] = (1.5, 2, 0.3, 12)  # of bend, pressure, the part's own shape, and all
 
     # The describer.
+    bfloat16: bool = True  # it may run in half precision, where that is quicker
     experts: int = 2
     hidden: int = 384
     dimensions: int = 64

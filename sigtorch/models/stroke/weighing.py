@@ -56,7 +56,8 @@ def gather(
             among = evidence_among(
                 own[[plan.questioned.index(row) for row in draw.rows]], model.config
             )
-            found.append(Weighed(plan, draw, evidence(own, model.config).cpu(), among.cpu()))
+            tensors = map(torch.from_numpy, (evidence(own, model.config), among))
+            found.append(Weighed(plan, draw, *tensors))
         return found
 
     plans = protocol.plans(data)
