@@ -22,7 +22,8 @@ from sigtorch.data.layouts import read_samples
 from sigtorch.data.synthetic.alterations import bitonal, jpeg
 from sigtorch.data.synthetic.bending import curl, perspective, warp
 from sigtorch.data.synthetic.writers import synthetic_samples
-from sigtorch.imaging.ink import darkness, find_ink, isolate, remove_strays, resize
+from sigtorch.imaging.ink import darkness, find_ink, isolate, resize
+from sigtorch.imaging.marks import remove_strays
 from sigtorch.imaging.tracing import trace
 from sigtorch.verification.copies import THRESHOLD, CopyCheck
 from sigtorch.verification.outline import Outline

@@ -11,4 +11,4 @@ data:
   folder: ??? # made by scripts/split_signatures.py
 
 model:
-  steps: 13000
+  steps: 11000

@@ -1,74 +1,110 @@
-"""Run the batch function on this machine's cores, or on Ray."""
+"""Run a job's batches on this machine's cores, or on Ray. Results come back in order."""
 
-import functools
 import os
-import pickle
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-import pyarrow as pa
-
-from sigtorch.bulk.extractor import Extraction, extractor_for
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError, needs_extra
-from sigtorch.parallel import CORES, ordered_map, process_pool
+from sigtorch.parallel import CORES, ordered_map, process_map
 
-Task = tuple[str, list[Sample]]  # a part's name, and its samples
-Done = tuple[str, pa.Table]
-
-
-def _run(job: Extraction, task: Task) -> Done:
-    return task[0], extractor_for(job)(task[1])
+EngineName = Literal["local", "ray"]
+Job = Callable[[Any, str], Any]  # it takes a batch and a device, and can be pickled
+AHEAD = 4  # batches that wait for each of a cluster's cores
+GPU_SHARE = 0.25  # of each Ray task: a GPU waits for its images to be decoded
 
 
-def run_locally(job: Extraction, tasks: Iterable[Task]) -> Iterator[Done]:
-    """On the CPU, a process for each core. For a GPU, threads decode while it computes."""
-    pool = process_pool() if job.device == "cpu" else None
-    return ordered_map(functools.partial(_run, job), tasks, pool)
+def best_device(name: str) -> str:
+    """Only a machine with NVIDIA's driver is worth the seconds that importing torch takes."""
+    if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")):
+        return "cpu"
+    from sigtorch.weights import choose_device
+
+    return choose_device(name).type
 
 
-def _run_row(row: dict[str, Any], job: Extraction) -> dict[str, Any]:
-    return {"done": pickle.dumps(_run(job, pickle.loads(row["task"])))}
+@dataclass(frozen=True)
+class Engine:
+    name: EngineName = "local"
+    address: str | None = None  # of a Ray cluster
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if self.address and self.name != "ray":
+            raise SigtorchError("--address needs --engine ray.")
+
+    def portable(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Ray's workers have other working folders, so they get absolute paths."""
+        if self.name == "local":
+            return list(samples)
+        return [replace(one, source=os.path.abspath(str(one.source))) for one in samples]
+
+    def map(self, job: Job, batches: Iterable, is_long: bool = True) -> Iterator:
+        """On the CPU, a long run gets a process for each core. A GPU is shared by threads."""
+        if self.name == "ray":
+            return self._on_ray(job, batches)
+        work = _OnDevice(job, best_device(self.device))
+        if work.device == "cpu" and is_long:
+            return process_map(work, batches, is_portable=True)
+        return ordered_map(work, batches)
+
+    def _on_ray(self, job: Job, batches: Iterable) -> Iterator:
+        ray = _started_ray(self.address)
+        try:
+            resources = ray.cluster_resources()
+            on_gpu = self.device != "cpu" and "GPU" in resources
+            if self.device == "cuda" and not on_gpu:
+                raise SigtorchError("Ray has no GPU: use --device auto or cpu.")
+            # What Ray calls a GPU may be Apple's, or out of reach of a worker's build of torch.
+            work = ray.put(_OnDevice(job, self.device if on_gpu else "cpu"))
+            task = ray.remote(num_gpus=GPU_SHARE * on_gpu, max_calls=0)(_run_batch)
+            pending: deque = deque()
+            for batch in batches:
+                pending.append(task.remote(work, batch))
+                if len(pending) > AHEAD * resources.get("CPU", 1):
+                    yield _result(ray, pending.popleft())
+            while pending:
+                yield _result(ray, pending.popleft())
+        finally:
+            ray.shutdown()
 
 
-def _portable(task: Task) -> dict[str, bytes]:
-    samples = [replace(sample, source=os.path.abspath(str(sample.source))) for sample in task[1]]
-    return {"task": pickle.dumps((task[0], samples))}
+@dataclass(frozen=True)
+class _OnDevice:
+    job: Job
+    device: str
+
+    def __call__(self, batch: Any) -> Any:
+        return self.job(batch, best_device(self.device))
 
 
-def run_on_ray(
-    job: Extraction, tasks: Iterable[Task], address: str | None, device: str
-) -> Iterator[Done]:
-    """Workers read the images by their absolute paths, and only the driver writes results."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+def _run_batch(work: _OnDevice, batch: Any) -> Any:
+    return work(batch)
+
+
+def _result(ray: Any, pending: Any) -> Any:
     try:
-        import ray.data
+        return ray.get(pending)
+    except ray.exceptions.RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), SigtorchError):
+            raise cause from None
+        reason = str(cause or error).splitlines()[0].rstrip(".")
+        raise SigtorchError(f"Ray failed: {reason}. Run the command again to resume.") from error
+
+
+def _started_ray(address: str | None) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if not address:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps it on the loopback
+    try:
+        import ray
     except ImportError as error:
         raise SigtorchError(needs_extra("--engine ray", "ray")) from error
-    rows = [_portable(task) for task in tasks]
-    if not rows:
-        return
-    if address:
-        ray.init(address, logging_level="error")
-    else:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        ray.init(
-            "local",
-            num_cpus=CORES,
-            include_dashboard=False,
-            _node_ip_address="127.0.0.1",
-            logging_level="error",
-        )
-    try:
-        ray.data.DataContext.get_current().enable_progress_bars = False
-        on_gpu = device != "cpu" and "GPU" in ray.cluster_resources()
-        if device == "cuda" and not on_gpu:
-            raise SigtorchError("Ray has no GPU: use --device auto or cpu.")
-        job = replace(job, device="cuda" if on_gpu else "cpu")
-        dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
-        done = dataset.map(_run_row, fn_kwargs={"job": job}, num_cpus=1, num_gpus=0.25 * on_gpu)
-        for row in done.iter_batches(batch_size=None):
-            yield from map(pickle.loads, row["done"])
-    finally:
-        ray.shutdown()
+    local = {"num_cpus": CORES, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    # Workers' messages would be printed among the results.
+    quiet = {"logging_level": "error", "log_to_driver": False}
+    ray.init(address or "local", **quiet, **({} if address else local))
+    return ray

@@ -1,9 +1,8 @@
 """The batch function that every engine runs: samples in, a table of features out."""
 
 import functools
-import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import cv2
@@ -35,14 +34,8 @@ class Extraction:
     def is_fused(self) -> bool:
         return self.sets == ("masks",) and self.device == "cpu" and not self.conv2d
 
-
-def best_device(name: str) -> str:
-    """Only a machine with NVIDIA's driver is worth the seconds that importing torch takes."""
-    if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")):
-        return "cpu"
-    from sigtorch.weights import choose_device
-
-    return choose_device(name).type
+    def __call__(self, samples: Sequence[Sample], device: str) -> pa.Table:
+        return _extractor(replace(self, device=device))(samples)
 
 
 def cropped_ink(sample: Sample) -> np.ndarray:
@@ -115,4 +108,4 @@ class Extractor:
         return pa.table({"image": names, "status": statuses, "message": messages, **columns})
 
 
-extractor_for = functools.lru_cache(1)(Extractor)
+_extractor = functools.lru_cache(1)(Extractor)

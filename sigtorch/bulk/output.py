@@ -1,11 +1,9 @@
 """Keep finished batches as parts, so that a run can resume, and join them at the end."""
 
-import hashlib
 import logging
-import os
 import re
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +13,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from sigtorch import __version__
-from sigtorch.bulk.engines import Done, Task
+from sigtorch.bulk.engines import Engine
 from sigtorch.bulk.extractor import Extraction
+from sigtorch.bulk.parts import part_name, version_of
 from sigtorch.console import track
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
@@ -32,21 +30,6 @@ WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWri
 FEATURE_COLUMN = re.compile(
     r"mask(_[01]{3}){3}|(eccentricity|skewness|kurtosis|orientation|level|rising)(_\d+_\d+)?"
 )
-
-
-def _version(path: object) -> tuple[int, int] | None:
-    try:
-        status = os.stat(str(path))
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
-
-
-def _part_name(job: Extraction, samples: list[Sample]) -> str:
-    """It changes with the options and with any file, so a stale part is never reused."""
-    files = [(s.image, s.page, s.zone, _version(s.source)) for s in samples]
-    options = (__version__, job.sets, job.clean, job.model, _version(job.model))
-    return hashlib.sha256(ascii((options, files)).encode()).hexdigest()[:32]
 
 
 def _holds_features(path: Path) -> bool:
@@ -68,7 +51,7 @@ def extract(
     job: Extraction,
     samples: Iterable[Sample],
     out: Path,
-    engine: Callable[[Iterable[Task]], Iterator[Done]],
+    engine: Engine,
     inputs: Sequence[str | Path] = (),
 ) -> Counter[str]:
     """Write a row for each sample, in order, and count the statuses.
@@ -78,16 +61,18 @@ def extract(
     if out.suffix.lower() not in WRITERS:
         raise SigtorchError(f"The output must end in .parquet or .csv, unlike {out}.")
     check_output(out, _holds_features, inputs)
-    parts, names = out.with_name(f".{out.name}.parts"), []
+    parts, names, running = out.with_name(f".{out.name}.parts"), [], deque[str]()
+    options = (job.sets, job.clean, job.model, version_of(job.model))
 
-    def unfinished() -> Iterator[Task]:
-        for batch in batched(samples, BATCH):
-            names.append(name := _part_name(job, batch))
+    def unfinished() -> Iterator[list[Sample]]:
+        for batch in map(engine.portable, batched(samples, BATCH)):
+            names.append(name := part_name(options, batch))
             if not (parts / name).exists():
-                yield name, batch
+                running.append(name)
+                yield batch
 
-    for name, table in track(engine(unfinished()), f"Batches of {BATCH}"):
-        with _writing(parts / name, pa.ipc.new_file, table.schema) as file:
+    for table in track(engine.map(job, unfinished()), f"Batches of {BATCH}"):
+        with _writing(parts / running.popleft(), pa.ipc.new_file, table.schema) as file:
             file.write_table(table)
     check_output(out, _holds_features, inputs)  # a file may have appeared during a long run
     statuses = _join([parts / name for name in names], out)

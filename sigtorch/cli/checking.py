@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from sigtorch.cli.options import (
+    Address,
     AsJson,
     CaseNumber,
     Detector,
     Device,
+    EngineName,
     Examiner,
     From,
     GalleryPath,
@@ -30,7 +32,6 @@ from sigtorch.cli.options import (
 from sigtorch.cli.printing import show
 from sigtorch.errors import SigtorchError
 from sigtorch.files import check_report
-from sigtorch.parallel import ordered_map
 from sigtorch.verification.networks import Networks
 
 if TYPE_CHECKING:
@@ -105,6 +106,8 @@ def verify(
     detector: Detector = None,
     separator: Separator = None,
     device: Device = "cpu",
+    engine: EngineName = "local",
+    address: Address = None,
     record: Record = False,
     out: Out = None,
     report: Report = None,
@@ -125,17 +128,20 @@ def verify(
         writer = None
     samples = gather(images, page, zone, data, writer, True, strictness, rules=True)
     samples = samples if data else [sample.signed_by(signers, need) for sample in samples]
-    from sigtorch.gallery.batch import Batch
+    from sigtorch.bulk import judging
     from sigtorch.gallery.day import Day
     from sigtorch.verification.reports import Heading
 
     heading = Heading(case_number=case_number, examiner=examiner, notes=notes)
     day = Day(samples, [path, data or path], _records(path, record), out, report, heading)
-    batch = Batch(path, Networks(model, detector, separator, device), evidence=day.needs_evidence)
-    status = show(day.take(batch.run(samples)), len(samples), (*VERDICT, "signers"), as_json)
+    with judging.Run.of(
+        Networks(model, detector, separator, device), engine, address, data, path
+    ) as run:
+        cases = run.verify(path, samples, day.needs_evidence)
+        status = show(day.take(cases), len(samples), (*VERDICT, "signers"), as_json)
+        day.write()
     if data or len(samples) > 1:
         print(f"{day.summary}.", file=sys.stderr if as_json else sys.stdout)
-    day.write()
     raise Exit(status)
 
 
@@ -158,11 +164,11 @@ def identify(
     Example: sigtorch identify bank.db letter.pdf
     """
     samples = gather(images, page, zone, data, strictness=strictness)
-    from sigtorch.gallery.batch import Batch
+    from sigtorch.bulk import judging
     from sigtorch.gallery.day import Day
 
     day = Day(samples, [], _records(path, record))
-    cases = Batch(path, Networks(model, detector, separator, device), True, record).run(samples)
+    cases = judging.identify(path, Networks(model, detector, separator, device), samples, record)
     raise Exit(show(day.take(cases), len(samples), (*VERDICT, "candidates"), as_json))
 
 
@@ -174,6 +180,8 @@ def locate(
     detector: Detector = None,
     separator: Separator = None,
     device: Device = "cpu",
+    engine: EngineName = "local",
+    address: Address = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the signatures on each page, as x,y,width,height.
@@ -181,11 +189,11 @@ def locate(
     Example: sigtorch locate contract.pdf
     """
     samples = gather(images, page, zone, data)
-    from sigtorch.verification.results import Location
+    from sigtorch.bulk import judging
 
-    finder = Networks(None, detector, separator, device).finder()
-    found = ordered_map(lambda sample: Location.of(sample, finder), samples)
-    raise Exit(show(found, len(samples), ("boxes", "pages", "confidence"), as_json))
+    with judging.Run.of(Networks(None, detector, separator, device), engine, address, data) as run:
+        status = show(run.locate(samples), len(samples), ("boxes", "pages", "confidence"), as_json)
+    raise Exit(status)
 
 
 COMMANDS = (compare, verify, identify, locate)

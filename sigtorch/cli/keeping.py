@@ -1,11 +1,10 @@
 """The commands that keep a gallery."""
 
 import json
+import multiprocessing
 import signal
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -35,12 +34,14 @@ from sigtorch.cli.printing import show_enrolments
 from sigtorch.console import print_table, printable, track
 from sigtorch.errors import SigtorchError, needs_extra
 from sigtorch.files import check_report
-from sigtorch.parallel import ordered_map
+from sigtorch.parallel import CORES, process_map
 
 if TYPE_CHECKING:
     from sigtorch.data.samples import Sample
     from sigtorch.gallery.gallery import Gallery
     from sigtorch.verification.results import Enrolment
+
+WORTH_A_PROCESS = 5  # writers
 
 
 def _enroll_all(
@@ -50,7 +51,7 @@ def _enroll_all(
     from sigtorch.data.samples import writer_id
     from sigtorch.gallery.enrolling import check_id
 
-    rows, causes, stop = defaultdict(list), [], threading.Event()
+    rows, causes, stop = defaultdict(list), [], multiprocessing.RawValue("b")
     done: dict[int, Enrolment] = {}
     for row, sample in enumerate(samples):
         rows[writer_id(sample.writer)].append(row)
@@ -59,23 +60,27 @@ def _enroll_all(
 
     def until_stopped(name: str) -> "Iterator[Sample]":
         for row in rows[name]:
-            if stop.is_set():
+            if stop.value:
                 raise InterruptedError
             yield samples[row]
 
-    def enroll_one(name: str) -> None:
+    def enroll_one(name: str) -> "tuple[dict[int, Enrolment], list[str]]":
         try:
-            with suppress(InterruptedError):
-                results = gallery.enroll_samples(name, until_stopped(name), force)
-                done.update(zip(rows[name], results, strict=True))
+            results = gallery.enroll_samples(name, until_stopped(name), force)
+            return dict(zip(rows[name], results, strict=True)), []
+        except InterruptedError:
+            return {}, []
         except SigtorchError as error:
-            causes.append(str(error))
-            stop.set()
+            stop.value = True
+            return {}, [str(error)]
 
-    usual = signal.signal(signal.SIGINT, lambda *_: stop.set())
+    usual = signal.signal(signal.SIGINT, lambda *_: setattr(stop, "value", True))
     try:
-        names = takewhile(lambda _: not stop.is_set(), rows)
-        list(track(ordered_map(enroll_one, names), "Writers", len(rows)))
+        names = takewhile(lambda _: not stop.value, rows)
+        outcomes = process_map(enroll_one, names, min(CORES, len(rows) // WORTH_A_PROCESS))
+        for results, errors in track(outcomes, "Writers", len(rows)):
+            done |= results
+            causes += errors
     finally:
         signal.signal(signal.SIGINT, usual)
     finished = sum(own[0] in done for own in rows.values())

@@ -32,6 +32,8 @@ Level = Annotated[
 ]
 UnusedModel = Annotated[Path | None, Option(hidden=True)]  # so scripts can pass it to every verb
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto is a GPU if there is one.")]
+EngineName = Annotated[Literal["local", "ray"], Option(help="ray can use several machines.")]
+Address = Annotated[str | None, Option(help="A Ray cluster; by default Ray starts locally.")]
 Page = Annotated[int | None, Option(min=1, help="The page, from 1. By default all are searched.")]
 Zone = Annotated[
     str | None,

@@ -1,16 +1,23 @@
 """The commands that work on whole collections."""
 
-import functools
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Exit, Option
 
-from sigtorch.cli.options import AsJson, Data, Detector, Device, ModelPath, Separator
+from sigtorch.cli.options import (
+    Address,
+    AsJson,
+    Data,
+    Detector,
+    Device,
+    EngineName,
+    ModelPath,
+    Separator,
+)
 from sigtorch.console import print_table, printable
-from sigtorch.errors import SigtorchError
 from sigtorch.verification.networks import Networks
 
 Seed = Annotated[int, Option(min=0, help="Seeds the draws of references.")]
@@ -33,27 +40,21 @@ def extract(
         bool, Option("--conv2d", help="Count masks by conv2d, on the CPU too.")
     ] = False,
     device: Device = "auto",
-    engine: Literal["local", "ray"] = "local",
-    address: Annotated[
-        str | None, Option(help="A Ray cluster; by default Ray starts locally.")
-    ] = None,
+    engine: EngineName = "local",
+    address: Address = None,
 ) -> None:
     """Write a row of features for each image. Run it again to resume.
 
     Example: sigtorch extract scans/ --features masks --out features.parquet
     """
-    from sigtorch.bulk import engines, output
-    from sigtorch.bulk.extractor import ALL, Extraction, best_device
+    from sigtorch.bulk import output
+    from sigtorch.bulk.engines import Engine
+    from sigtorch.bulk.extractor import ALL, Extraction
     from sigtorch.data.layouts import iterate_samples
 
-    if address and engine != "ray":
-        raise SigtorchError("--address needs --engine ray.")
     sets = ALL if features == "all" else tuple(dict.fromkeys(features.split(",")))
-    here = best_device("cpu" if engine == "ray" else device)
-    job = Extraction(sets, clean, str(model.resolve()) if model else None, conv2d, here)
-    run = functools.partial(engines.run_locally, job)
-    if engine == "ray":
-        run = functools.partial(engines.run_on_ray, job, address=address, device=device)
+    job = Extraction(sets, clean, str(model.resolve()) if model else None, conv2d)
+    run = Engine(engine, address, device)
     statuses = output.extract(job, iterate_samples(data, need_writers=False), out, run, [data])
     print_table(("status", "images"), statuses.items(), f"Wrote {printable(out)}")
     raise Exit(0 if set(statuses) == {"ok"} else 2)

@@ -9,7 +9,8 @@ from sigtorch.detection.detector.network import Proposal
 from sigtorch.detection.quality import check_contrast, check_shape
 from sigtorch.detection.separator.network import Separator, Settings
 from sigtorch.imaging.boxes import Box, Frame, around, frame_of, grow, rim_of, size_of, window
-from sigtorch.imaging.ink import NEIGHBOURS, darkness, find_ink, isolate, remove_strays
+from sigtorch.imaging.ink import NEIGHBOURS, darkness, find_ink, isolate
+from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.reading import to_grey
 from sigtorch.imaging.signature import Signature
 
@@ -43,9 +44,8 @@ class Crop:
         pixels = cv2.warpPerspective(page, to_page, outer[2:], None, flags, cv2.BORDER_REPLICATE)
         return cls(pixels, around(_moved(rim_of(box), np.linalg.inv(to_page))), to_page)
 
-    def on_page(self, ink: np.ndarray, frame: Frame) -> Box:
-        hull = cv2.convexHull(cv2.findNonZero(ink))
-        return grow(around(_moved(hull, self.to_page)), 0, frame)
+    def on_page(self, points: np.ndarray, frame: Frame) -> Box:
+        return grow(around(_moved(points, self.to_page)), 0, frame)
 
 
 def _without_others(dark: np.ndarray, logits: np.ndarray, settings: Settings) -> np.ndarray:
@@ -66,20 +66,14 @@ def _without_others(dark: np.ndarray, logits: np.ndarray, settings: Settings) ->
     return cv2.min(dark * kept, float(np.quantile(dark[ink.view(bool)], 0.9)) if crossed else 255)
 
 
-def _near(ink: np.ndarray, box: Box) -> np.ndarray:
-    count, labels = cv2.connectedComponents(ink)
-    is_near = np.zeros(count, np.uint8)
-    is_near[labels[window(grow(box, NEAR * size_of(box), frame_of(ink)))]] = 1
-    return ink if is_near[1:].all() else ink & is_near[labels]
-
-
-def _own_ink(crop: Crop, cluttered: bool, separator: Separator) -> tuple[np.ndarray, np.ndarray]:
-    """The signature's darkness, and its 0/1 mask."""
+def _own_ink(crop: Crop, cluttered: bool, separator: Separator) -> tuple[np.ndarray, Marks]:
+    """The signature's darkness, and its marks."""
     dark = darkness(to_grey(crop.pixels))
     check_contrast(dark[window(grow(crop.box, 0, frame_of(dark)))])
     if cluttered:
         dark = _without_others(dark, separator.own_ink(crop.pixels, crop.box), separator.settings)
-    return dark, remove_strays(_near(find_ink(dark), crop.box))
+    near = grow(crop.box, NEAR * size_of(crop.box), frame_of(dark))
+    return dark, Marks.of(find_ink(dark)).touching(near).without_strays()
 
 
 def cut_out(
@@ -95,14 +89,14 @@ def cut_out(
     attempts = [(settings.margin, False), (settings.margin, True), (3 * settings.margin, True)]
     for margin, separating in attempts[proposal.cluttered >= settings.cluttered :]:
         crop = Crop.of(page, proposal.box, margin, straighten)
-        dark, ink = _own_ink(crop, separating, separator)
-        check_shape(ink)
-        inked, on_page = cv2.boundingRect(ink), crop.on_page(ink, frame)
-        room, room_on_page = grow(inked, 2, frame_of(ink)), grow(on_page, 2, frame)
+        dark, marks = _own_ink(crop, separating, separator)
+        check_shape(marks)
+        inked, on_page = around(rim := marks.rim()), crop.on_page(rim, frame)
+        room, room_on_page = grow(inked, 2, frame_of(dark)), grow(on_page, 2, frame)
         if room[2] + room[3] - inked[2] - inked[3] >= sum(room_on_page[2:]) - sum(on_page[2:]):
             break
-    tight = window(grow(inked, MARGIN * size_of(inked), frame_of(ink)))
+    tight = window(grow(inked, MARGIN * size_of(inked), frame_of(dark)))
     box = grow(on_page, MARGIN * size_of(on_page), frame)
     scan = to_grey(crop.pixels[tight]).copy()
     at_edge = sum(room_on_page[2:]) - sum(on_page[2:]) < 8
-    return Signature(isolate(dark[tight], ink[tight]), scan, box, frame, number), at_edge
+    return Signature(isolate(dark[tight], marks.mask()[tight]), scan, box, frame, number), at_edge

@@ -14,7 +14,8 @@ from sigtorch.detection.separator.network import Separator
 from sigtorch.detection.straightening import straightening
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import Box, Frame, Zone, frame_of, grow, share_within, size_of, window
-from sigtorch.imaging.ink import darkness, find_ink, remove_strays
+from sigtorch.imaging.ink import darkness, find_ink
+from sigtorch.imaging.marks import remove_strays
 from sigtorch.imaging.reading import Source, read_pages, to_grey
 from sigtorch.imaging.signature import Signature
 from sigtorch.weights import PathLike

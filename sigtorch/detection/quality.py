@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from sigtorch.errors import NotJudged
+from sigtorch.imaging.boxes import around
+from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.tracing import USUAL_TRACING
 
@@ -31,21 +33,22 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def _is_straight(ink: np.ndarray) -> bool:
+def _is_straight(marks: Marks) -> bool:
     """Whether it is only a rule or a crease, at any angle and however broken."""
-    across, along = np.linalg.eigvalsh(np.cov(cv2.findNonZero(ink)[::4].reshape(-1, 2).T, ddof=0))
+    across, along = np.linalg.eigvalsh(marks.spread())
     return bool(along > STRAIGHT**2 * across)
 
 
-def check_shape(ink: np.ndarray) -> None:
-    """Refuse a 0/1 mask that holds no signature, or too little of one."""
-    width, height = cv2.boundingRect(ink)[2:]
-    if not width or _is_straight(ink):
+def check_shape(marks: Marks) -> None:
+    """Refuse marks that are no signature, or too little of one."""
+    if not len(marks.runs) or _is_straight(marks):
         raise NotJudged("unsigned", UNSIGNED)
-    check_size(width, height)
-    contours = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    check_size(*(sides := around(marks.rim())[2:]))
+    if np.count_nonzero(np.bincount(marks.runs[:, 3])) > 2:
+        return
+    contours = cv2.findContours(marks.mask(), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     length = sum(cv2.arcLength(contour, True) for contour in contours) / 2
-    if len(contours) <= 2 and length < SHORTEST_LINE * np.hypot(width, height):
+    if len(contours) <= 2 and length < SHORTEST_LINE * np.hypot(*sides):
         raise NotJudged("poor_quality", "There is too little writing to judge: a dash or a tick.")
 
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from sigtorch.features.patterns import MASKS, mask_codes, mask_columns
+from sigtorch.features.tiles import TiledFeatures, Tiles
+
+LANES = 32
 
 
-class MaskCounts(nn.Module):
+class MaskCounts(TiledFeatures):
     laplacian: Tensor
     place_values: Tensor
     codes: Tensor
@@ -26,16 +29,23 @@ class MaskCounts(nn.Module):
             self.register_buffer(name, kernel, persistent=False)
 
     def edges(self, ink: Tensor) -> Tensor:
-        """The outer contour (N, 1, H + 2, W + 2). Paper goes on beyond the border."""
+        """The outer contour (N, C, H - 2, W - 2) of each channel of ink (N, C, H, W)."""
         # Negative values are multiples of 1/4, so no rounding error can cross this threshold.
-        return (F.conv2d((ink >= 0.5).float(), self.laplacian, padding=2) < -1 / 8).float()
+        return _filtered(ink.clone().ge_(0.5), self.laplacian).lt_(-1 / 8)
 
-    def forward(self, ink: Tensor) -> Tensor:
-        """Counts (N, masks) from ink (N, 1, H, W). One conv2d gives each window a 9-bit code."""
-        with torch.autocast(ink.device.type, enabled=False):
-            windows = F.conv2d(self.edges(ink), self.place_values, padding=1)
-        codes = windows.round_().long().flatten(1)
-        counts = codes.new_zeros(len(ink), 512)
-        return counts.scatter_add_(1, codes, codes.new_ones(1).expand_as(codes))[
-            :, self.codes
-        ].float()
+    def of_tiles(self, tiles: Tiles) -> Tensor:
+        """One conv2d gives each window a 9-bit code."""
+        # Tiles stand side by side as channels, which is the layout that convolutions are fast in.
+        pixels = F.pad(tiles.pixels, (0, 0, 0, 0, 0, LANES - len(tiles.pixels) % LANES))
+        stacked = pixels.unflatten(0, (-1, LANES)).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(pixels.device.type, enabled=False):
+            windows = _filtered(self.edges(stacked), self.place_values)
+        first = F.pad(512 * tiles.image, (0, len(pixels) - len(tiles.image)))
+        codes = windows.round_().add_(first.view(-1, LANES, 1, 1)).int()
+        counts = codes.permute(0, 2, 3, 1).flatten().bincount(minlength=512 * tiles.shape[0])
+        return counts.view(-1, 512)[:, self.codes].float()
+
+
+def _filtered(images: Tensor, kernel: Tensor) -> Tensor:
+    channels = images.shape[1]
+    return F.conv2d(images, kernel.expand(channels, -1, -1, -1), groups=channels)

@@ -11,6 +11,7 @@ from sigtorch.errors import SigtorchError
 from sigtorch.features.masks import MaskCounts
 from sigtorch.features.moments import BlockMoments, BlockOrientation, Moments
 from sigtorch.features.patterns import MASKS
+from sigtorch.features.tiles import TiledFeatures, Tiles
 
 # Each module has `names`, and maps ink (N, 1, H, W) to (N, len(names)).
 FEATURE_SETS: dict[str, Callable[[], Any]] = {
@@ -36,8 +37,16 @@ class Features(nn.Module):
         self.names: list[str] = [name for part in parts for name in part.names]
         self.register_buffer("origin", torch.zeros(0), persistent=False)  # follows .to(device)
 
-    def forward(self, ink: Tensor) -> Tensor:
-        return torch.cat([part(ink) for part in self.sets], 1)
+    def forward(self, darks: Tensor) -> Tensor:
+        """From darkness maps (N, 1, H, W), as uint8."""
+        tiles = Tiles.of(darks)
+        return torch.cat(
+            [
+                p.of_tiles(tiles) if isinstance(p, TiledFeatures) else p(darks / 255)
+                for p in self.sets
+            ],
+            1,
+        )
 
     def of(self, images: Sequence[np.ndarray]) -> Tensor:
         """The features of darkness maps of any sizes, in their order, on the module's device."""
@@ -45,7 +54,7 @@ class Features(nn.Module):
         order, rows = [], []
         for indices in _similar_sizes(images, BATCH_PIXELS[device.type]):
             batch = _pad([images[index] for index in indices], pinned=device.type == "cuda")
-            rows.append(self(batch.to(device, non_blocking=True) / 255))
+            rows.append(self(batch.to(device, non_blocking=True)))
             order += indices
         return torch.cat(rows)[np.argsort(order)]
 

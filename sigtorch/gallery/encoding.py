@@ -29,16 +29,19 @@ def encode(case: Case) -> tuple[str, dict[str, bytes]]:
     return json.dumps(case, default=plain, separators=(",", ":")), pictures
 
 
-def decode(body: str, picture: Callable[[str], bytes]) -> Case:
-    def typed(kind: Any, value: Any) -> Any:
-        if value is None:
-            return None
-        if get_origin(kind) in (Union, UnionType):
-            return typed(get_args(kind)[0], value)
-        if get_origin(kind) is tuple:
-            return tuple(typed(get_args(kind)[0], item) for item in value)
-        if isinstance(kind, type) and is_dataclass(kind):
-            return kind(**{name: typed(_field_types(kind)[name], value[name]) for name in value})
-        return picture(value) if kind is bytes else value
+def rebuilt(kind: Any, value: Any, picture: Callable[[str], bytes] = str.encode) -> Any:
+    """A value of a type, from what JSON made of it."""
+    if value is None:
+        return None
+    if (origin := get_origin(kind)) in (Union, UnionType):
+        return rebuilt(get_args(kind)[0], value, picture)
+    if origin in (tuple, list):
+        return origin(rebuilt(get_args(kind)[0], item, picture) for item in value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        types = _field_types(kind)
+        return kind(**{name: rebuilt(types[name], value[name], picture) for name in value})
+    return picture(value) if kind is bytes else value
 
-    return typed(Case, json.loads(body))
+
+def decode(body: str, picture: Callable[[str], bytes]) -> Case:
+    return rebuilt(Case, json.loads(body), picture)

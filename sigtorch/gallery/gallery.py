@@ -32,9 +32,10 @@ from sigtorch.verification.identification import Index
 from sigtorch.verification.networks import ModelChoice, Networks
 from sigtorch.verification.reports import Heading, check_heading, reported
 from sigtorch.verification.results import Enrolment, Identification, Recorded, Verdict
+from sigtorch.verification.verifier import Claim
 from sigtorch.weights import PathLike
 
-WRITERS_AT_HAND = 64
+WRITERS_AT_HAND = 256
 
 
 class Gallery:
@@ -137,9 +138,8 @@ class Gallery:
         """Judge a spreadsheet's rows, or a folder. The result has `verdicts` and a `summary`."""
         samples = [sample.or_else(page, zone, strictness) for sample in read_claims(data)]
         day = Day(samples, [data, self.store.path], self.records if record else None, out, report)
-        list(
-            day.take(ordered_map(lambda one: self.verify_sample(one, day.needs_evidence), samples))
-        )
+        cases = ordered_map(lambda one: self.verify_sample(one, day.needs_evidence), samples)
+        list(day.take(cases))
         day.write()
         return day
 
@@ -219,32 +219,42 @@ class Gallery:
     def verify_sample(self, sample: Sample, evidence: bool = False, record: bool = False) -> Case:
         if record:
             return self.records.add(self.verify_sample(sample, evidence=True), sample)
-        self.model.calibration.check(sample.strictness)
-        if sample.writer is None and not sample.signers:
-            raise SigtorchError("Give a writer, or signers.")
-        try:
-            names = map(writer_id, sample.signers or [sample.writer])
-            signers = [self._enrolled(name, evidence) for name in names]
-        except NotJudged as problem:
-            document = self.verifier.read(sample, evidence) if evidence else Document(sample)
-            return self.verifier.not_judged(document, problem)
-        return self.verifier.verify(self.verifier.read(sample, evidence), signers)
+        return self.verifier.verify_claims(self.claims([sample], evidence), evidence)[0]
+
+    def claims(self, samples: Sequence[Sample], with_references: bool) -> list[Claim]:
+        for sample in samples:
+            self.model.calibration.check(sample.strictness)
+            if sample.writer is None and not sample.signers:
+                raise SigtorchError("Give a writer, or signers.")
+        state = self.store.state()
+
+        def claim(sample: Sample) -> Claim:
+            try:
+                names = map(writer_id, sample.signers or [sample.writer])
+                return Claim(sample, [self._enrolled(n, state, with_references) for n in names])
+            except NotJudged as problem:
+                return Claim(sample, problem=problem.bare())
+
+        return [claim(sample) for sample in samples]
+
+    def index(self) -> Index:
+        with self._indexing:
+            writers, summaries = self._index(state := self.store.state())
+        return Index(summaries, lambda number: self._at_hand(writers[number], state))
 
     def identify_sample(self, sample: Sample, evidence: bool = False, record: bool = False) -> Case:
         if record:
             return self.records.add(self.identify_sample(sample, evidence=True), sample)
         self.model.calibration.check(sample.strictness)
         sample = replace(sample, writer=None, signers=(), need=None)
-        with self._indexing:
-            writers, summaries = self._index(state := self.store.state())
-        document = self.verifier.read(sample, evidence)
-        if not writers:
+        index, document = self.index(), self.verifier.read(sample, evidence)
+        if not len(index.summaries):
             nobody = NotJudged("unknown_writer", "No writers are enrolled.")
             document = Document(sample, document.sha256, document.pages, problem=nobody)
-        index = Index(summaries, lambda number: self._at_hand(writers[number], state))
         case = self.verifier.identify(document, index)
         if evidence and (named := case.outcome.writer):
-            return self.verifier.with_evidence(case, document, [self._enrolled(named, evidence)])
+            leader = self._enrolled(named, self.store.state(), evidence)
+            return self.verifier.with_evidence(case, document, [leader])
         return case
 
     def _enroll(self, writer: str, documents: Iterable[Document], force: bool) -> list[Enrolment]:
@@ -261,9 +271,9 @@ class Gallery:
         self._index.cache_clear()
         self._at_hand.cache_clear()
 
-    def _enrolled(self, writer: str, with_references: bool) -> Enrolled:
+    def _enrolled(self, writer: str, state: object, with_references: bool) -> Enrolled:
         while True:  # again if the references change between the two readings
-            enrolled = self._at_hand(writer, self.store.state())
+            enrolled = self._at_hand(writer, state)
             if not with_references:
                 return enrolled
             references = tuple(self.store.references(writer))

@@ -33,7 +33,7 @@ def grow(box: Box, margin: float, frame: Frame) -> Box:
 
 def around(points: np.ndarray) -> Box:
     """The smallest box that holds the pixels at these (x, y) rows."""
-    (left, top), (right, bottom) = np.rint([points.min(0), points.max(0)]).astype(int).tolist()
+    left, top, right, bottom = (round(end(axis)) for end in (np.min, np.max) for axis in points.T)
     return left, top, right - left + 1, bottom - top + 1
 
 

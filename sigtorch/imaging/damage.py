@@ -77,8 +77,9 @@ def group4_is_whole(data: bytes, width: int, height: int) -> bool:
     appended to the code, and must come out right under the image.
     """
     rows = _bits(data).partition(END_OF_LINE)[0]
-    # Where padding follows the code, it hides how many zeros the code ends in: at most three.
-    guesses = dict.fromkeys([rows, *(rows.rstrip("0") + "0" * zeros for zeros in range(4))])
+    # Padding to a whole byte hides how many zeros the code ends in: most often none, at most three.
+    padded = [rows.rstrip("0") + "0" * zeros for zeros in range(4)]
+    guesses = dict.fromkeys([rows, *padded] if len(rows) % 8 else [*padded, rows])
     return any(_marker_follows(guess + MARKER_ROW, width, height) for guess in guesses)
 
 

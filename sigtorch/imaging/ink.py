@@ -10,7 +10,6 @@ BRIGHT = 160  # paper of this grey or lighter is never written on in white
 FAINTEST_INK = 14
 FAINT_SHARE = 0.22  # of the pen's usual darkness: hairlines are this faint
 SPECK_AREA = 4
-RULED_ASPECT = 28  # no hand draws a line this level
 
 
 def darkness(grey: np.ndarray) -> np.ndarray:
@@ -53,32 +52,9 @@ def binarise(dark: np.ndarray, floor: float, reach: int = 5) -> np.ndarray:
 
 def find_ink(dark: np.ndarray) -> np.ndarray:
     """The 0/1 mask of what stands out from the paper's grain."""
-    grain = float(np.median(dark[::7, ::7]))
+    some = np.sort(dark[::7, ::7], None, kind="stable")  # far quicker than np.median
+    grain = float(some[len(some) // 2])
     return binarise(dark, max(FAINTEST_INK, 4 * grain, FAINT_SHARE * pen_darkness(dark)))
-
-
-def remove_strays(ink: np.ndarray) -> np.ndarray:
-    """Drop specks, loose ruled lines such as scanner edges, and dust far from the writing."""
-    count, labels = cv2.connectedComponents(ink)
-    inked = np.flatnonzero(ink.view(bool))
-    marks = labels.ravel()[inked]
-    areas = np.bincount(marks, minlength=count)
-    points = np.stack(np.divmod(inked, ink.shape[1]), axis=1).astype(float)
-    low, high = np.full((2, count), np.inf), np.zeros((2, count))
-    for axis in (0, 1):
-        np.minimum.at(low[axis], marks, points[:, axis])
-        np.maximum.at(high[axis], marks, points[:, axis])
-    sides = high - low + 1
-    ruled = sides.max(0) > RULED_ASPECT * sides.min(0)
-    areas[ruled | (areas <= max(SPECK_AREA, len(inked) / 2000))] = 0
-    cleaned = np.zeros_like(ink)
-    if areas.any():
-        body = areas >= min(areas.max(), areas.sum() / 40)
-        start, end = low[:, body].min(1, keepdims=True), high[:, body].max(1, keepdims=True)
-        margin = 0.25 * np.sqrt(np.prod(end - start + 1))
-        near = ((high >= start - margin) & (low <= end + margin)).all(0)
-        cleaned.ravel()[inked[(near & (areas > 0))[marks]]] = 1
-    return cleaned
 
 
 def isolate(dark: np.ndarray, ink: np.ndarray) -> np.ndarray:

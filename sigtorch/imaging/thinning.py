@@ -2,7 +2,10 @@
 
 import numpy as np
 
-RING = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
+from sigtorch.compiling import compiled
+from sigtorch.imaging.specks import flat_copy, inked_pixels
+
+RING = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 
 
 def _removable(turn: int) -> np.ndarray:
@@ -17,21 +20,30 @@ def _removable(turn: int) -> np.ndarray:
     return (crossings == 1) & np.isin(neighbours, (2, 3)) & ~((x[1] | x[2] | ~x[7]) & x[0])
 
 
-HALF_ROUNDS = (_removable(0), _removable(4))
+HALF_ROUNDS = np.array([_removable(0), _removable(4)])
 
 
+@compiled
 def thin(ink: np.ndarray) -> np.ndarray:
     """The one-pixel skeleton of a 0/1 mask."""
-    padded = np.ascontiguousarray(np.pad(ink, 1))
-    pixels = padded.ravel()
-    offsets = (RING @ (padded.shape[1], 1))[:, None]
-    bits = (1 << np.arange(8, dtype=np.uint8))[:, None]
-    inked = np.flatnonzero(pixels.view(bool))
-    before = -1
+    width, flat = ink.shape[1], flat_copy(ink, 1)
+    inked = inked_pixels(flat)
+    gone, before = np.empty_like(inked), -1
     while len(inked) != before:
         before = len(inked)
         for removable in HALF_ROUNDS:
-            gone = removable[(pixels.take(inked + offsets) * bits).sum(0, dtype=np.uint8)]
-            pixels[inked[gone]] = 0
-            inked = inked[~gone]
-    return np.ascontiguousarray(padded[1:-1, 1:-1])
+            kept = removed = 0
+            for pixel in inked:
+                code = 0
+                for bit, (down, across) in enumerate(RING):
+                    code |= flat[np.uint64(pixel + down * (width + 2) + across)] << bit
+                inked[np.uint64(kept)] = gone[np.uint64(removed)] = pixel
+                removed += removable[np.uint64(code)]
+                kept += not removable[np.uint64(code)]
+            for pixel in gone[:removed]:
+                flat[pixel] = 0
+            inked = inked[:kept]
+    skeleton = np.zeros(ink.shape, np.uint8)
+    for pixel in inked:
+        skeleton[pixel // (width + 2) - 1, pixel % (width + 2) - 1] = 1
+    return skeleton

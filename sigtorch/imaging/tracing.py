@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sigtorch.compiling import compiled
 from sigtorch.imaging.ink import binarise, pen_darkness, resize
 from sigtorch.imaging.thinning import thin
 
@@ -66,17 +67,12 @@ def trace(dark: np.ndarray, settings: Tracing = USUAL_TRACING) -> Trace:
     skeleton = thin(ink)
     places, length, pieces = _evenly_along(skeleton)
     x, y = places.T
-
-    def around(image: np.ndarray) -> np.ndarray:
-        windows = np.lib.stride_tricks.sliding_window_view(image, (2 * reach + 1,) * 2)
-        return windows[y - reach, x - reach].reshape(POINTS, -1).astype(np.float32)
-
-    sums = (around(skeleton) @ filters).reshape(POINTS, 6, -1).swapaxes(0, 1)
+    sums = (_windows(skeleton, places, reach) @ filters).reshape(POINTS, 6, -1).swapaxes(0, 1)
     mass, (mx, my, xx, xy, yy) = sums[0], sums[1:] / sums[0]
     bend = mx + 1j * my
     axis = (xx - yy + 2j * xy - bend**2) / (xx + yy - np.abs(bend) ** 2 + 1e-3)
     points = (x + 1j * y + bend[:, 0] * scales[0] - border * (1 + 1j)) / zoom
-    width = around(ink) @ filters[:, 1] / mass[:, 1]
+    width = _windows(ink, places, reach) @ filters[:, 1] / mass[:, 1]
     return Trace(
         points.astype(np.complex64),
         axis,
@@ -95,9 +91,34 @@ def _evenly_along(skeleton: np.ndarray) -> tuple[np.ndarray, float, int]:
     # A skeleton's contour runs along each stroke and back; the first visits give its order.
     contours = cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     pieces = sum(cv2.contourArea(contour, oriented=True) <= 0 for contour in contours)  # not holes
-    path = np.concatenate(contours)[:, 0]
-    path = path[np.sort(np.unique(path @ (1, skeleton.shape[1]), return_index=True)[1])]
-    steps = np.hypot(*np.diff(path, axis=0, prepend=path[:1] - 1).T)
-    travelled = np.cumsum(np.where(steps > 1.5, 1, steps))
+    path, travelled = _first_visits(np.concatenate(contours)[:, 0], skeleton.copy())
     places = path[np.searchsorted(travelled, (np.arange(POINTS) + 0.5) * travelled[-1] / POINTS)]
     return places, float(travelled[-1]), pieces
+
+
+@compiled
+def _first_visits(path: np.ndarray, unseen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel of a path once, and the length of line up to it."""
+    kept, travelled, count = np.empty_like(path), np.zeros(len(path) + 1), 0
+    last_x, last_y = path[0, 0] - 1, path[0, 1] - 1
+    for x, y in path:
+        if unseen[y, x]:
+            is_diagonal = abs(x - last_x) == 1 and abs(y - last_y) == 1
+            kept[count, 0], kept[count, 1] = x, y
+            travelled[count + 1] = travelled[count] + (2**0.5 if is_diagonal else 1)
+            unseen[y, x], last_x, last_y, count = 0, x, y, count + 1
+    return kept[:count], travelled[1 : count + 1]
+
+
+@compiled
+def _windows(image: np.ndarray, places: np.ndarray, reach: int) -> np.ndarray:
+    """The square of pixels around each place, as a row."""
+    side = 2 * reach + 1
+    windows = np.empty((len(places), side, side), np.float32)
+    for at, (x, y) in enumerate(places):
+        for row in range(side):
+            for column in range(side):
+                windows[at, row, column] = image[
+                    np.uint64(y - reach + row), np.uint64(x - reach + column)
+                ]
+    return windows.reshape(len(places), -1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.features.masks import MaskCounts
@@ -22,4 +23,6 @@ class PaperRecipe(Recipe, ABC):
     def stages(self, model: PaperModel, signature: Signature) -> dict[str, np.ndarray]:
         stages = model.preprocess.stages(signature)
         ink = torch.from_numpy([*stages.values()][-1])[None, None] / 255
-        return stages | {"edges": (255 * MaskCounts().edges(ink)[0, 0]).byte().numpy()}
+        return stages | {
+            "edges": (255 * MaskCounts().edges(F.pad(ink, (2, 2, 2, 2)))[0, 0]).byte().numpy()
+        }

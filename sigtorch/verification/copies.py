@@ -61,7 +61,7 @@ class CopyCheck:
 def _score(questioned: np.ndarray, reference: np.ndarray, landmarks: Landmarks) -> float:
     """Each step fits more closely and costs more, so most real repeats leave early."""
     points, partners, consistent = landmarks.pairs()
-    if consistent.mean() < 0.25:
+    if consistent.mean() < 0.42:
         return 0.0
     turn, shift = np.polyfit(points[consistent], partners[consistent], 1)
     if not 0.45 < abs(turn) < 1.6:  # shrunk far enough, anything would lie on a line

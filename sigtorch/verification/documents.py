@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from torch import Tensor
@@ -29,6 +30,7 @@ class Measured:
     measurement: Tensor
     outline: Outline
     length: float  # of its strokes, in radii
+    _described: list[Tensor] = field(default_factory=list, init=False)
     _turned: dict[int, "Measured"] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -40,10 +42,12 @@ class Measured:
     def signature(self) -> Signature:
         return self.ink if isinstance(self.ink, Signature) else self.ink.unpacked()
 
-    @functools.cached_property
+    @property  # before Python 3.12, a cached_property makes all threads take turns
     def description(self) -> Tensor:
         """It is described alone, so that a score never depends on the rest of a batch."""
-        return self.model.describe(self.measurement[None])[0]
+        if not self._described:
+            self._described.append(self.model.describe(self.measurement[None])[0])
+        return self._described[0]
 
     @functools.cached_property
     def flaw(self) -> str | None:
@@ -95,7 +99,7 @@ class Document:
         return replace(self, measured=measured)
 
 
-def read_document(sample: Sample, finder: Finder, model: Model, pictures: bool = False) -> Document:
+def _found(sample: Sample, finder: Finder, pictures: bool) -> Document:
     pages, found = [], []
     try:
         data = read_bytes(sample.source)
@@ -107,6 +111,24 @@ def read_document(sample: Sample, finder: Finder, model: Model, pictures: bool =
             found += finder.on_page(pixels, number, sample.zone)
     except NotJudged as problem:
         return Document(sample, problem=problem.bare())
+    return Document(sample, digest.hexdigest(), tuple(pages), tuple(found))
+
+
+def _measured(document: Document, model: Model) -> Document:
+    found = document.detections
     measured = {at: Measured.of(model, one.ink) for at, one in enumerate(found) if one.ink}
     detections = tuple(replace(one, ink=None) for one in found)
-    return Document(sample, digest.hexdigest(), tuple(pages), detections, measured)
+    return replace(document, detections=detections, measured=measured)
+
+
+def read_documents(
+    samples: Iterable[Sample], finder: Finder, model: Model, pictures: bool = False
+) -> list[Document]:
+    """Each step is done for all before the next, which keeps its code in the CPU's cache."""
+    found = [_found(sample, finder, pictures) for sample in samples]
+    return [_measured(document, model) for document in found]
+
+
+def describe_all(documents: Iterable[Document]) -> list[Tensor]:
+    """Describe now, one after another, what would be described later between other steps."""
+    return [one.description for document in documents for one in document.measured.values()]

@@ -1,6 +1,7 @@
 """A writer's references, as they are stored and as they are compared."""
 
 import functools
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from sigtorch.verification.documents import Measured
 from sigtorch.verification.outline import Outline
 
 MAX_REFERENCES = 100
+KEPT = ("layouts", "piece_layouts")  # they take longer to work out than to read
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +31,18 @@ class Enrolled:
     is_mixed: bool = False  # they look like several people's, with no majority
     references: tuple[Reference, ...] = ()  # only where evidence is to be shown
 
+    @property
+    def fingerprint(self) -> tuple:
+        """It differs whenever the references do, even in another gallery of the same name."""
+        return self.writer, self.ids, [zlib.crc32(one.line.copy()) for one in self.outlines]
+
     @functools.cached_property
     def layouts(self) -> np.ndarray:
         return np.stack([outline.layouts[0] for outline in self.outlines])
+
+    @functools.cached_property
+    def piece_layouts(self) -> np.ndarray:
+        return np.concatenate([outline.piece_layouts for outline in self.outlines])
 
     @functools.cached_property
     def elongation(self) -> complex:
@@ -46,6 +57,7 @@ class Enrolled:
         tensors = {
             **{f"profile.{name}": value for name, value in (self.profile or {}).items()},
             "outlines": torch.view_as_real(lines),
+            **{name: torch.from_numpy(getattr(self, name)) for name in KEPT},
             "distinct": torch.tensor(self.distinct),
             "is_simple": torch.tensor(self.is_simple),
             "ids": torch.tensor([int(number) for number in self.ids]),
@@ -59,7 +71,10 @@ class Enrolled:
         distinct, is_simple, ids = (
             tensors.pop(n).tolist() for n in ("distinct", "is_simple", "ids")
         )
+        kept = {name: tensors.pop(name).numpy() for name in KEPT}
         profile = {name.removeprefix("profile."): v.to(device) for name, v in tensors.items()}
-        return cls(
+        enrolled = cls(
             outlines, tuple(distinct), bool(is_simple), profile, (), writer, tuple(map(str, ids))
         )
+        vars(enrolled).update(kept)
+        return enrolled

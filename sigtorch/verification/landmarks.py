@@ -9,8 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sigtorch.compiling import compiled
 from sigtorch.imaging.tracing import USUAL_TRACING
-from sigtorch.verification.alignment import xy
+from sigtorch.verification.outline import squeezed
 
 RINGS = np.concatenate(
     [
@@ -18,7 +19,7 @@ RINGS = np.concatenate(
         for ring, radius in enumerate((10, 20, 32, 46))
     ]
 ).astype(np.complex64)
-CENTRING = np.eye(len(RINGS), dtype=np.float32) - 1 / len(RINGS)  # takes away a patch's mean
+RADIUS, BORDER = USUAL_TRACING.radius, 7  # the border of a drawing stays blank when it is blurred
 CELL = 3  # patches are read from a drawing with one pixel for this many traced pixels
 # A trimmed copy is traced larger than its original, and a stroke may run either way.
 ZOOMS = np.array([1, 1.3, -1, -1.3], np.float32)
@@ -77,32 +78,57 @@ def pair_up(questioned: Patches, reference: Patches) -> Landmarks:
     )
 
 
+@compiled
 def _squat(outline: np.ndarray) -> np.ndarray:
     """Squeeze an outline along its length, to the square root of its aspect ratio.
 
     Perspective slants a long signature steeply, and this takes much of the slant away.
     """
-    points = outline[0] - outline[0].mean()
-    # Its size runs from 0 for a disc to 1 for a line, and its angle is twice the long axis's.
-    elongation = (points**2).mean() / (points.var() + 1e-6)
-    size = np.abs(elongation).clip(max=0.97)
-    squeeze = ((1 + size) / (1 - size)) ** 0.25
-    mirrored = np.sign(elongation) * (1 - squeeze) / (1 + squeeze)
-    points, directions = (z + mirrored * z.conj() for z in (points, outline[1]))
-    points *= USUAL_TRACING.radius / (points.std() + 1e-6)
-    corner = points.real.min() + 1j * points.imag.min()
-    return np.stack([points - corner, directions / np.abs(directions)])
+    squat, (points, mirrored) = np.empty_like(outline), squeezed(outline[0], 0.5)
+    left = top = 0.0
+    for point in points:
+        left, top = min(left, point.real), min(top, point.imag)
+    for at, direction in enumerate(outline[1]):
+        direction += mirrored * direction.conjugate()
+        squat[0, at] = RADIUS * (points[at] - complex(left, top))
+        squat[1, at] = direction * (direction.real**2 + direction.imag**2) ** -0.5
+    return squat
 
 
 def _patches(points: np.ndarray, centres: np.ndarray, turns: np.ndarray) -> np.ndarray:
     """One row for each centre, scaled so that the product of two rows is their correlation."""
-    x, y = xy(points / CELL).round().astype(int).T
-    drawing = np.zeros((y.max() + 4, x.max() + 4), np.float32)
-    drawing[y, x] = 1
-    places = xy(centres[:, None] / CELL + turns[:, None] * (RINGS / CELL))
-    patches = cv2.remap(cv2.GaussianBlur(drawing, (7, 7), 1.7), places, None, cv2.INTER_LINEAR)
-    patches = patches @ CENTRING
-    return patches / np.sqrt(np.vecdot(patches, patches) + 1e-12)[:, None]
+    return _read_rings(cv2.GaussianBlur(_drawn(points), (7, 7), 1.7), centres.copy(), turns.copy())
+
+
+@compiled
+def _drawn(points: np.ndarray) -> np.ndarray:
+    columns = rows = 0
+    for point in points:
+        columns, rows = max(columns, round(point.real / CELL)), max(rows, round(point.imag / CELL))
+    drawing = np.zeros((rows + 2 * BORDER, columns + 2 * BORDER), np.float32)
+    for point in points:
+        drawing[round(point.imag / CELL) + BORDER, round(point.real / CELL) + BORDER] = 1
+    return drawing
+
+
+@compiled
+def _read_rings(drawing: np.ndarray, centres: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    patches, flat = np.empty((len(centres), len(RINGS)), np.float32), drawing.ravel()
+    (rows, columns), scale, shift = drawing.shape, np.float32(1 / CELL), np.float32(BORDER + 0.5)
+    for patch, centre, turn in zip(patches, centres, turns):  # noqa: B905
+        for at, ring in enumerate(RINGS):
+            place = centre + turn * ring
+            x = min(max(np.int32(place.real * scale + shift), 0), columns - 1)
+            y = min(max(np.int32(place.imag * scale + shift), 0), rows - 1)
+            patch[at] = flat[np.uint64(y * columns + x)]
+        total = squares = np.float32(0)
+        for at in range(len(RINGS)):
+            total, squares = total + patch[at], squares + patch[at] ** 2
+        mean = total / np.float32(len(RINGS))
+        gain = np.float32(1 / np.sqrt(max(squares - total * mean, 0) + 1e-9))
+        for at in range(len(RINGS)):
+            patch[at] = (patch[at] - mean) * gain
+    return patches
 
 
 def _consistent(points: np.ndarray, partners: np.ndarray, motions: np.ndarray) -> np.ndarray:

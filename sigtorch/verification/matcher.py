@@ -39,7 +39,7 @@ def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
 
 def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
     whole = (enrolled.layouts @ outline.layouts[0]).max()
-    best = max((known.piece_layouts @ outline.layouts[0]).max() for known in enrolled.outlines)
+    best = (enrolled.piece_layouts @ outline.layouts[0]).max()
     return bool(best > max(whole, PIECE_LIKENESS))
 
 

@@ -1,7 +1,8 @@
 """A user's choice of weights. It is quick to import, and can be sent to another process."""
 
 import functools
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -21,6 +22,14 @@ class Networks:
     detector: "PathLike | None" = None
     separator: "PathLike | None" = None
     device: str = "cpu"
+
+    def on(self, device: str) -> "Networks":
+        return replace(self, device=device)
+
+    def absolute(self) -> "Networks":
+        """With paths that hold in any working folder."""
+        paths = {k: v for k, v in vars(self).items() if isinstance(v, os.PathLike)}
+        return replace(self, **{name: os.path.abspath(path) for name, path in paths.items()})
 
     def finder(self) -> "Finder":
         from sigtorch.detection.finder import Finder, shipped_finder

@@ -3,16 +3,21 @@
 The map is quick enough to try every way up, and against pieces of the references.
 """
 
+import cmath
 import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from sigtorch.compiling import compiled
 from sigtorch.imaging.tracing import Trace
 
 ZONES = np.linspace(-1.6, 1.6, 7, dtype=np.float32)  # their centres along each axis, in spreads
 ZONE_WIDTH = 0.36
 DIRECTIONS = np.array([1, 1j, -1, -1j], np.complex64)  # squared, as strokes run either way
+_CELLS = np.arange(len(DIRECTIONS) * len(ZONES) ** 2).reshape(-1, len(ZONES), len(ZONES))
+TURNED = np.array([np.rot90(np.roll(_CELLS, 2 * n, 0), n, (1, 2)).ravel() for n in range(4)])
 PIECES = (0.3, 0.4, 0.5, 0.6, 0.7)  # shares of a signature, from either end
 
 
@@ -28,9 +33,8 @@ class Outline:
     @functools.cached_property
     def elongation(self) -> complex:
         """Its size is the log of length over breadth, and its angle twice the long axis's."""
-        points = self.line[0] - self.line[0].mean()
-        moment = complex(np.mean(points**2) / (points.var() + 1e-6))
-        return np.sign(moment) * np.arctanh(min(abs(moment), 0.999))
+        moment = moments(self.line[0])[2]
+        return cmath.rect(math.atanh(min(abs(moment), 0.999)), cmath.phase(moment))
 
     @functools.cached_property
     def layouts(self) -> np.ndarray:
@@ -38,27 +42,56 @@ class Outline:
 
         The product of two layouts is 1 if they are the same.
         """
-        points, directions = self.line
-        centred = points - points.mean()
-        # Squeezed until it is as wide as it is high, so that tilt and proportions drop out.
-        squeeze = np.sign(self.elongation) * np.tanh(abs(self.elongation) / 2)
-        centred = centred - np.complex64(squeeze) * centred.conj()
-        centred *= np.sqrt(2) / (centred.std() + 1e-6)
-        rows, columns = (
-            np.exp(np.maximum(-((axis - ZONES[:, None]) ** 2) / (2 * ZONE_WIDTH**2), -20))
-            for axis in (centred.imag, centred.real)
-        )
-        runs = (directions**2 * DIRECTIONS.conj()[:, None]).real.clip(0) ** 2
-        ink = np.sqrt((runs[:, None] * rows) @ columns.T)
-        ink -= ink.mean(0) / 2  # strangers agree more on where the ink is than on how it runs
-        ink -= ink.mean()
-        turned = [np.rot90(np.roll(ink, 2 * turns, 0), turns, (1, 2)) for turns in range(4)]
-        return np.reshape(turned, (4, -1)) / (np.linalg.norm(ink) + 1e-6)
+        return _layouts(self.line)[0][TURNED]
 
     @functools.cached_property
     def piece_layouts(self) -> np.ndarray:
         """The upright layouts of its beginnings and its ends, of several lengths."""
         line = self.line[:, np.argsort(self.line[0].real)]
         sizes = [round(share * line.shape[1]) for share in PIECES]
-        pieces = (piece for size in sizes for piece in (line[:, :size], line[:, -size:]))
-        return np.stack([Outline(piece).layouts[0] for piece in pieces])
+        return _layouts(*(piece for size in sizes for piece in (line[:, :size], line[:, -size:])))
+
+
+@compiled
+def moments(points: np.ndarray) -> tuple[complex, float, complex]:
+    """The centre, the variance, and a moment whose angle is twice the long axis's.
+
+    The moment's size runs from 0 for a disc to 1 for a line.
+    """
+    centre, spread, moment = complex(points.sum()) / len(points), 1e-6, 0j
+    for point in points:
+        arm = point - centre
+        spread, moment = spread + arm.real**2 + arm.imag**2, moment + arm * arm
+    return centre, spread / len(points), moment / spread
+
+
+@compiled
+def squeezed(points: np.ndarray, power: float) -> tuple[np.ndarray, complex]:
+    """Points of unit spread, whose length over breadth is divided by this power of itself.
+
+    It also gives the m of that map, which is z + m * conj(z).
+    """
+    centre, variance, moment = moments(points)
+    size = min(abs(moment), 0.999)
+    squeeze = ((1 + size) / (1 - size)) ** (power / 2)
+    mirrored = moment / (abs(moment) + 1e-9) * (1 - squeeze) / (1 + squeeze)
+    variance *= 1 + abs(mirrored) ** 2 + 2 * (mirrored * moment.conjugate()).real
+    moved, zoom = np.empty_like(points), (variance + 1e-9) ** -0.5
+    for at, point in enumerate(points):
+        moved[at] = zoom * (point - centre + mirrored * (point - centre).conjugate())
+    return moved, mirrored
+
+
+def _layouts(*lines: np.ndarray) -> np.ndarray:
+    def zoned(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        # As wide as it is high, so that tilt and proportions drop out.
+        even = squeezed(points.copy(), 1.0)[0] * np.float32(2**0.5)
+        gaps = np.stack([even.imag, even.real])[:, None] - ZONES[:, None]
+        rows, columns = np.exp(np.maximum(gaps * gaps * (-0.5 / ZONE_WIDTH**2), -20))
+        runs = np.maximum((directions**2 * DIRECTIONS.conj()[:, None]).real, 0) ** 2
+        return (runs[:, None] * rows).reshape(-1, len(points)) @ columns.T
+
+    ink = np.sqrt([zoned(*line) for line in lines]).reshape(len(lines), len(DIRECTIONS), -1)
+    ink -= ink.mean(1, keepdims=True) / 2  # strangers agree more on where ink is than how it runs
+    ink = (ink - ink.mean((1, 2), keepdims=True)).reshape(len(lines), -1)
+    return ink / (np.sqrt(np.vecdot(ink, ink))[:, None] + 1e-6)

@@ -16,7 +16,7 @@ from sigtorch.models.base import Model
 from sigtorch.models.thresholds import Thresholds
 from sigtorch.strictness import Strictness
 from sigtorch.verification.case import Case, Finding, Found, Method
-from sigtorch.verification.documents import Document, Measured, read_document
+from sigtorch.verification.documents import Document, Measured, describe_all, read_documents
 from sigtorch.verification.enrolled import MAX_REFERENCES, Enrolled
 from sigtorch.verification.enrolment import admit, specimens
 from sigtorch.verification.evidence import evidence_for
@@ -24,6 +24,15 @@ from sigtorch.verification.identification import Index, search
 from sigtorch.verification.judging import Comparisons
 from sigtorch.verification.mandates import judge_signers, rule_outcome
 from sigtorch.verification.matcher import Matcher
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A file, with the writers who are said to have signed it."""
+
+    sample: Sample
+    signers: Sequence[Enrolled] = ()
+    problem: NotJudged | None = None  # such as a writer who is not enrolled
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +51,7 @@ class Verifier:
 
     def read(self, sample: Sample, pictures: bool = False) -> Document:
         """With `pictures`, it keeps a small one of each page, for the evidence."""
-        return read_document(sample, self.finder, self.model, pictures)
+        return read_documents([sample], self.finder, self.model, pictures)[0]
 
     def enroll(
         self,
@@ -68,6 +77,21 @@ class Verifier:
             document, signers, [self._compare(matcher, document, s) for s in signers]
         )
         return self.with_evidence(case, document, signers)
+
+    def verify_claims(self, claims: Sequence[Claim], pictures: bool = False) -> list[Case]:
+        """Read and verify some files. Together they take less time, and get the same cases."""
+        wanted = [claim.sample for claim in claims if pictures or not claim.problem]
+        describe_all(read := read_documents(wanted, self.finder, self.model, pictures))
+        each = iter(read)
+        documents = [
+            next(each) if pictures or not c.problem else Document(c.sample) for c in claims
+        ]
+        return [
+            self.not_judged(document, claim.problem)
+            if claim.problem
+            else self.verify(document, claim.signers)
+            for claim, document in zip(claims, documents, strict=True)
+        ]
 
     def decide(
         self,

@@ -8,7 +8,8 @@ from PIL import Image
 from sigtorch.data.synthetic.alterations import bitonal, jpeg
 from sigtorch.data.synthetic.bending import curl, perspective, warp
 from sigtorch.data.synthetic.writers import synthetic_writer
-from sigtorch.imaging.ink import darkness, find_ink, isolate, remove_strays, resize
+from sigtorch.imaging.ink import darkness, find_ink, isolate, resize
+from sigtorch.imaging.marks import remove_strays
 from sigtorch.imaging.tracing import trace
 from sigtorch.verification.alignment import settle
 from sigtorch.verification.copies import CopyCheck

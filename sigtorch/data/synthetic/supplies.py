@@ -15,7 +15,8 @@ from sigtorch.data.synthetic.handwriting import Hand
 from sigtorch.data.synthetic.lettering import Fonts, pick
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import window
-from sigtorch.imaging.ink import darkness, find_ink, isolate, remove_strays, resize
+from sigtorch.imaging.ink import darkness, find_ink, isolate, resize
+from sigtorch.imaging.marks import remove_strays
 from sigtorch.imaging.reading import read_pages, to_grey
 
 INK_SIZE = 230  # signatures are kept with the area of a square of this side

@@ -113,7 +113,6 @@ class StrokeRecipe(Recipe):
             DataLoader(episodes, None),
             DataLoader([watched.episode() for _ in range(VALIDATION_EPISODES)], None),  # type: ignore[arg-type]
             val_check_interval=min(settings.steps, 500),
-            gradient_clip_val=1,
         )
         if not settings.init:
             model.learn_common_parts(some)

@@ -20,7 +20,7 @@ def _balanced(genuine: Tensor, forged: Tensor) -> Tensor:
 
 
 def _costs(descriptors: Tensor, positions: np.ndarray, settings: Settings) -> list[Tensor]:
-    """Each expert's own costs (asked, known, experts, PARTS), both ways, at their shared matches."""
+    """Each expert's costs (asked, known, experts, PARTS), both ways, at their shared matches."""
     known, asked = descriptors.tensor_split([REFERENCES])
     sides = (asked.flatten(2), known.flatten(2), positions[REFERENCES:], positions[:REFERENCES])
     matches, costs = counterparts(*sides, settings), []
@@ -72,6 +72,10 @@ class DescriberTask(ScheduledTask):
 
     def validation_step(self, episode: Episode) -> Tensor:
         return self._step(episode, "validation")
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # Lightning's own clipping refuses a fused optimiser in mixed precision.
+        torch.nn.utils.clip_grad_norm_(self.parameters(), 1)
 
     def optimiser(self) -> torch.optim.Optimizer:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
