@@ -1,23 +1,25 @@
-"""Time each feature beside a baseline: benchmark.py SIGNATURES [GROUP ...].
+"""Time each feature beside its baseline: benchmark.py SIGNATURES [GROUP ...].
 
-SIGNATURES holds cedar/, bhsig260/ and ssbi/. It prints the rows of a Markdown table.
+It prints the rows of the table in docs/speed.md. Each time is the median of alternating runs.
 """
 
-from sigtorch.parallel import use_one_thread_each
+from sigtorch.parallel import CORES, use_one_thread_each
 
 use_one_thread_each()
 
 import contextlib
+import csv
 import functools
+import http.client
 import itertools
-import os
 import socket
-import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import timeit
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -27,263 +29,255 @@ import psutil
 import torch
 import torchvision
 from baseline_extract import count_masks
-from skimage import measure, morphology
+from skimage import measure
 
-import sigtorch
 from sigtorch.bulk.extractor import cropped_ink
+from sigtorch.data.layouts import read_samples
 from sigtorch.data.samples import Sample
-from sigtorch.data.synthetic.writers import synthetic_writer
 from sigtorch.features.fused import count_windows
 from sigtorch.features.sets import Features
-from sigtorch.imaging.ink import darkness, find_ink, isolate
-from sigtorch.imaging.reading import read_pages
-from sigtorch.imaging.signature import Signature
-from sigtorch.imaging.thinning import thin
-from sigtorch.models.rules3ext.induction import induce
-from sigtorch.models.search import shortlist_size
-from sigtorch.parallel import ordered_map
 
 DATA, HERE = Path(sys.argv[1]).resolve(), Path(__file__).resolve().parent
 SIGTORCH = [sys.executable, "-m", "sigtorch"]
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+RUNS, CROPS, LETTERS, CLIENTS = 3, 3000, 400, 8
+CROP, PAGE = (16, 3, 96, 336), (1, 3, 640, 640)
+peaks = []  # of the commands since the last row
 
 
 def files(pattern):
     return sorted(map(str, DATA.glob(pattern)))
 
 
+def timed(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
 def each(work, items):
-    """Seconds an item in this process, at the best of three passes."""
+    """What gives the seconds for an item, warm and in this process."""
     work(items[0])
-    return min(timeit.repeat(lambda: list(map(work, items)), number=1, repeat=3)) / len(items), None
+    return lambda: timed(lambda: list(map(work, items))) / len(items)
 
 
-def command(*arguments):
-    """Seconds, and the peak memory of the process with its children."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    for tick in itertools.count():
+def run(*arguments):
+    """Run a command, and note its peak memory with its children's. Shared pages count once."""
+    process, peak = psutil.Popen(list(map(str, arguments)), **QUIET), 0
+    for tick in itertools.count(1):
         if process.poll() is not None:
             break
         with contextlib.suppress(psutil.Error):
-            if tick % 25 == 0:
-                peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(True)])
-                )
+            if tick % 100 == 0:
+                family = [process, *process.children(True)]
+                peak = max(peak, sum(one.memory_full_info().pss for one in family))
         time.sleep(0.01)
-    assert process.returncode in (0, 1) or "verify" in arguments, arguments
-    return time.perf_counter() - start, peak
+    assert process.returncode == 0 or {"verify", "enroll"} & set(arguments), arguments
+    peaks.append(peak)
 
 
-def row(work, ours, baseline, theirs):
+def command(*arguments):
+    return lambda: timed(run, *SIGTORCH, *arguments)
+
+
+def script(*arguments):
+    """A baseline's command, whose memory is not reported."""
+    return lambda: timed(subprocess.check_call, [sys.executable, *map(str, arguments)])
+
+
+def resnet(shape, images):
+    """What gives the seconds of a bare ResNet-18 on every core, from a sample of the batches."""
+    network, batch = torchvision.models.resnet18().eval(), torch.rand(shape)
+
+    @torch.inference_mode()
+    def seconds():
+        torch.set_num_threads(CORES)
+        taken = each(network, [batch] * 12)()
+        torch.set_num_threads(1)
+        return taken * images / len(batch)
+
+    return seconds
+
+
+def row(work, ours, baseline, theirs, runs=RUNS):
     def show(seconds):
         return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
-    memory = f"{ours[1] / 1e6:.0f} MB" if ours[1] and ours[0] > 1 else ""  # too brief to sample
-    cells = (work, show(ours[0]), baseline, show(theirs[0]), f"{theirs[0] / ours[0]:.2f}", memory)
+    peaks.clear()
+    own, other = map(
+        statistics.median, zip(*((ours(), theirs()) for _ in range(runs)), strict=True)
+    )
+    memory = f"{max(peaks) / 1e6:.0f} MB" if own > 2 and peaks else ""
+    cells = (work, show(own), baseline, show(other), f"{other / own:.2f}", memory)
     print("|", " | ".join(cells), "|", flush=True)
 
 
-@functools.cache
-def resnet(images=1):
-    """A bare ResNet-18 at 96x336, in batches, on two cores."""
-    if images > 1:
-        return resnet()[0] * images, None
-    network, batch = torchvision.models.resnet18().eval(), torch.rand(16, 3, 96, 336)
-    torch.set_num_threads(2)
-    with torch.inference_mode():
-        seconds = each(network, [batch])[0] / len(batch)
-    torch.set_num_threads(1)
-    return seconds, None
-
-
-def steps():
-    for name, paths in (("crop", files("cedar/*/*")[::30]), ("page", files("ssbi/sheets/*")[:2])):
-        decoding = each(lambda path: cv2.imread(path, cv2.IMREAD_UNCHANGED), paths)
-        row(
-            f"Read a {name}",
-            each(lambda path: list(read_pages(path)), paths),
-            "`cv2.imread`",
-            decoding,
-        )
-        row(
-            f"Locate and clean, {name}",
-            each(sigtorch.locate, paths),
-            "ResNet-18, one crop",
-            resnet(),
-        )
-        inks = [cropped_ink(Sample.of(path)) for path in paths]
-        row(
-            f"Thin a {name}",
-            each(thin, inks),
-            "`skimage` `skeletonize`",
-            each(morphology.skeletonize, inks),
-        )
-        opencv, darks = each(count_masks, inks), [[255 * ink] for ink in inks]
-        row(f"Masks, fused, {name}", each(count_windows, inks), "`filter2D`, `calcHist`", opencv)
-        row(f"Masks, conv2d, {name}", each(Features(["masks"]).of, darks), "the same", opencv)
-        ellipse = each(lambda ink: measure.regionprops(ink)[0].eccentricity, inks)
-        for features in ("moments", "block_orientation"):
-            row(
-                f"`{features}`, {name}",
-                each(Features([features]).of, darks),
-                "`regionprops` ellipse",
-                ellipse,
-            )
-
-
-def rules():
-    rng = np.random.default_rng(0)
-    for examples, writers, target in ((144, 9, 0.1), (5000, 200, 5)):
-        classes = np.arange(examples) % writers
-        levels = rng.normal(rng.normal(4, 1.3, (writers, 15))[classes], 0.7).clip(0, 8).astype(int)
-        slowest = max(
-            each(functools.partial(induce, levels, classes), [least]) for least in (1, 10)
-        )
-        row(f"Induce rules, {examples:,} synthetic examples", slowest, "the target", (target,))
+def listing(name, samples):
+    with open(name, "w", newline="") as file:
+        rows = [(s.source, s.writer, "forged" if s.forged else "genuine") for s in samples]
+        csv.writer(file).writerows([("image", "writer", "label"), *rows])
+    return name
 
 
 def linked(name, paths, count):
     Path(name).mkdir()
     for number, path in zip(range(count), itertools.cycle(paths)):
-        os.symlink(path, f"{name}/{number}{Path(path).suffix}")
-    return name
-
-
-def extract():
-    tiffs, pngs = files("bhsig260/Hindi/*/*"), files("cedar/*/*")
-    for kind, paths, count in (
-        ("TIFFs", tiffs, 5000),
-        ("TIFFs", tiffs, 50_000),
-        ("PNGs", pngs, 10_000),
-    ):
-        folder = linked(f"{kind}-{count}", paths, count)
-        ours = command(*SIGTORCH, "extract", folder)
-        for work in ("masks", "decode")[: 1 + (kind == "PNGs")]:
-            theirs = command(sys.executable, HERE / "baseline_extract.py", folder, "out.csv", work)
-            row(f"`extract`, {count:,} {kind}", ours, f"OpenCV script, {work}", theirs)
-
-
-def listing(name, paths):
-    rows = (f"{path},{Path(path).name.split('_')[1]}" for path in paths)
-    Path(name).write_text("\n".join(["image,writer", *rows]))
+        Path(f"{name}/{number}{Path(path).suffix}").symlink_to(path)
     return name
 
 
 @functools.cache
-def enrolled():
-    """A gallery of the CEDAR writers, the signatures left to question, and what enrolling took."""
-    known = files("cedar/full_org/*_[1-5].png")
-    took = command(*SIGTORCH, "enroll", "bank.db", "--from", listing("known.csv", known))
-    rest = np.random.default_rng(0).permutation(sorted(set(files("cedar/*/*")) - set(known)))
-    return rest.tolist(), len(known), took
+def signed():
+    """The crops of CEDAR and BHSig260, by writer."""
+    writers = defaultdict(list)
+    for folder in ("cedar", "bhsig260/Bengali", "bhsig260/Hindi"):
+        for one in read_samples(DATA / folder):
+            name = f"{folder}-{one.writer}"
+            writers[name].append(Sample(one.image, one.source, name, one.forged))
+    return [[*writers.values()][at] for at in np.random.default_rng(0).permutation(len(writers))]
 
 
-def verify():
-    rest, count, took = enrolled()
-    row(f"`enroll --from`, {count} crops", took, "ResNet-18 on as many", resnet(count))
-    for count in (len(rest) // 10, len(rest)):
-        took = command(*SIGTORCH, "verify", "bank.db", "--from", listing("day.csv", rest[:count]))
-        row(f"`verify --from`, {count:,} crops", took, "ResNet-18 on as many", resnet(count))
+def genuine(own):
+    return [one for one in own if not one.forged]
 
-    def best(*arguments):
-        return min(command(*arguments) for _ in range(3))
 
-    torch_alone = best(sys.executable, "-c", "import torch")
-    row(
-        "`verify`, one image, cold",
-        best(*SIGTORCH, "verify", "bank.db", "10", rest[0]),
-        "`import torch`",
-        torch_alone,
-    )
-    row("`--help`", best(*SIGTORCH, "--help"), "`import torch`", torch_alone)
+@functools.cache
+def day():
+    """Crops in random order, of writers who each have five other references in bank.db."""
+    known = [one for own in signed() for one in genuine(own)[:5]]
+    run(*SIGTORCH, "enroll", "bank.db", "--from", listing("known.csv", known))
+    rest = sorted({one for own in signed() for one in own} - set(known), key=str)
+    return [rest[at] for at in np.random.default_rng(0).permutation(len(rest))[:CROPS]]
+
+
+def verifying(samples, name="day.csv"):
+    return command("verify", "bank.db", "--from", listing(name, samples), "--json")
+
+
+def crops():
+    for count in (CROPS // 10, CROPS):
+        ours = verifying(day()[:count])
+        row(f"`verify --from`, {count:,} crops", ours, "ResNet-18, crop", resnet(CROP, count))
+
+
+def fine():
+    """CEDAR's crops, redrawn at 400 dpi in blue ink on grainy paper."""
+    rng, scans = np.random.default_rng(0), []
+    Path("fine").mkdir()
+    for number, one in enumerate(one for one in day() if one.writer.startswith("cedar")):
+        grey = cv2.resize(cv2.imread(one.source, 0), None, fx=4 / 3, fy=4 / 3)
+        tinted = 255 - (255 - grey)[..., None] * (0.5, 0.9, 1) + rng.normal(0, 2, (*grey.shape, 3))
+        cv2.imwrite(path := f"fine/{number}.png", tinted.clip(0, 255).astype(np.uint8))
+        scans.append(Sample(path, str(Path(path).resolve()), one.writer))
+    scans = list(itertools.islice(itertools.cycle(scans), CROPS))
+    ours, paths = verifying(scans), linked("fine-links", [one.source for one in scans], CROPS)
+    decoding = script(HERE / "baseline_extract.py", paths, "out.csv", "decode")
+    work = f"`verify --from`, {CROPS:,} colour scans, less their decoding"
+    row(work, lambda: ours() - decoding(), "ResNet-18, crop", resnet(CROP, CROPS))
+
+
+def letters():
+    pages = zip(files("tobacco800/pages/*")[:LETTERS], day(), strict=False)
+    ours = verifying([Sample(path, path, one.writer) for path, one in pages])
+    row(f"`verify --from`, {LETTERS} letters", ours, "ResNet-18, page", resnet(PAGE, LETTERS))
+
+
+def enroll():
+    fives = (genuine(own)[at : at + 5] for at in range(0, 20, 5) for own in signed())
+    known = [
+        Sample(one.image, one.source, str(number))
+        for number, five in zip(range(CROPS // 5), fives, strict=False)
+        for one in five
+    ]
+    enrolling = command("enroll", "new.db", "--from", listing("new.csv", known))
+
+    def anew():
+        Path("new.db").unlink(missing_ok=True)
+        return enrolling()
+
+    row(f"`enroll --from`, {len(known):,} crops", anew, "ResNet-18, crop", resnet(CROP, len(known)))
+
+
+def evaluate():
+    samples = [one for own in signed() for one in own][:CROPS]
+    ours = command("evaluate", listing("labelled.csv", samples), "--out", "results")
+    row(f"`evaluate`, {CROPS:,} crops", ours, "ResNet-18, crop", resnet(CROP, CROPS))
+
+
+def cold():
+    one, torch_alone = day()[0], script("-c", "import torch")
+    ours = command("verify", "bank.db", one.writer, one.source)
+    row("`verify`, one crop, cold", ours, "`import torch`", torch_alone, 5)
 
 
 def serve():
-    paths = enrolled()[0][:40]
-    direct = each(functools.partial(sigtorch.Gallery("bank.db").verify, "10"), paths)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    server = subprocess.Popen([*SIGTORCH, "serve", "bank.db", "--port", str(port)], **quiet)
-    try:
-        client = httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", transport=httpx.HTTPTransport(retries=8)
+    requests = [
+        httpx.Request(
+            "POST",
+            f"http://127.0.0.1:{port}/verify",
+            data={"writer": one.writer},
+            files={"image": Path(one.source).read_bytes()},
         )
+        for one in day()
+    ]
+    bodies = [(request.read(), request.headers) for request in requests]
 
-        def post(path):
-            client.post(
-                "/verify", data={"writer": "10"}, files={"image": Path(path).read_bytes()}
-            ).raise_for_status()
+    def client(number):  # lighter than httpx, since it shares the service's cores
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            for body, headers in bodies[number::CLIENTS]:
+                connection.request("POST", "/verify", body, headers)
+                reply = connection.getresponse()
+                assert reply.read() and reply.status == 200
 
-        row("HTTP `/verify`", each(post, paths), "`Gallery.verify`", direct)
+    server = subprocess.Popen([*SIGTORCH, "serve", "bank.db", "--port", str(port)], **QUIET)
+    try:
+        httpx.Client(transport=httpx.HTTPTransport(retries=8)).send(requests[0])
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            ours = functools.partial(timed, lambda: list(pool.map(client, range(CLIENTS))))
+            batch = verifying(day())
+            work = f"HTTP `/verify`, {CROPS:,} crops, {CLIENTS} clients"
+            row(work, ours, "`verify --from`", lambda: (batch(), peaks.clear())[0])
     finally:
         server.terminate()
 
 
-def identify():
-    """Timed on copies of the CEDAR writers. What the shortlist loses is measured apart."""
-    paths, gallery = enrolled()[0][:20], sigtorch.Gallery("large.db")
-    with contextlib.closing(sqlite3.connect("bank.db")) as db:
-        db.execute("VACUUM INTO 'large.db'")
-    verifying = functools.partial(gallery.verify, "10")
-    small, exhaustive = each(verifying, paths), each(gallery.identify, paths)
-    row("`identify`, 30 writers", exhaustive, "the target", (0.2,))
-    with contextlib.closing(sqlite3.connect("large.db")) as db, db:
-        for copy in range(333):
-            query = "SELECT writer || '-' || ?, model, summary, profile FROM descriptions LIMIT 30"
-            rows = db.execute(query, [copy]).fetchall()
-            db.executemany("INSERT INTO writers (name) VALUES (?)", [values[:1] for values in rows])
-            db.executemany("INSERT INTO descriptions VALUES (?, ?, ?, ?)", rows)
-    row("`identify`, 10,020 writers", each(gallery.identify, paths), "the target", (0.2,))
-    row("`Gallery.verify`, 10,020 writers", each(verifying, paths), "30 writers", small)
+def features():
+    for name, paths in (("crop", files("cedar/*/*")[::30]), ("page", files("ssbi/sheets/*")[:4])):
+        inks = [cropped_ink(Sample.of(path)) for path in paths]
+        opencv, darks = each(count_masks, inks), [[255 * ink] for ink in inks]
+        ellipse = each(lambda ink: measure.regionprops(ink)[0].eccentricity, inks)
+        for work, ours, baseline, theirs in (
+            ("Masks, compiled", each(count_windows, inks), "OpenCV", opencv),
+            ("Masks by `conv2d`", each(Features(["masks"]).of, darks), "OpenCV", opencv),
+            *(
+                (f"`{chosen}`", each(Features([chosen]).of, darks), "`regionprops`", ellipse)
+                for chosen in ("moments", "block_orientation")
+            ),
+        ):
+            row(f"{work}, one {name}", ours, baseline, theirs, 7)
 
 
-def shortlist(writers=10_000, asked=1000):
-    model = sigtorch.load_model()
-
-    def summaries(number):
-        signatures = []
-        for sample in synthetic_writer(number, 1 + (number < asked), seed=5):
-            dark = darkness(sample.source)
-            signatures.append(
-                Signature(isolate(dark, find_ink(dark)), sample.source, (0, 0, 0, 0), (0, 0))
-            )
-        return model.summarise(model.describe(model.measure(signatures)))
-
-    rows = list(ordered_map(summaries, range(writers)))
-    distances = torch.cdist(
-        torch.stack([r[1] for r in rows[:asked]]), torch.stack([r[0] for r in rows])
-    )
-    missed = (distances < distances.diag()[:, None]).sum(1) >= shortlist_size(writers)
-    print(
-        f"The shortlist of {writers:,} synthetic writers missed {int(missed.sum())} of {asked:,}."
-    )
+def extract():
+    tiffs, pngs = files("bhsig260/Hindi/*/*"), files("cedar/*/*")
+    for kind, paths, count, work in (
+        ("TIFFs", tiffs, 2000, "masks"),
+        ("TIFFs", tiffs, 20_000, "masks"),
+        ("grey PNGs", pngs, 20_000, "decode"),
+    ):
+        folder = linked(f"{kind}-{count}", paths, count)
+        theirs = script(HERE / "baseline_extract.py", folder, "out.csv", work)
+        baseline = {"masks": "OpenCV script", "decode": "Decoding alone"}[work]
+        row(f"`extract`, {count:,} {kind}", command("extract", folder), baseline, theirs)
 
 
-def research():
-    cedar = DATA / "cedar"
-    baseline = resnet(len(files("cedar/*/*")))
-    row(
-        "`evaluate`, CEDAR",
-        command(*SIGTORCH, "evaluate", cedar),
-        "ResNet-18 on its images",
-        baseline,
-    )
-    for model in ("mlp", "rules3ext"):
-        for name, root in (("synthetic", "null"), ("CEDAR", cedar)):
-            took = command(*SIGTORCH, "train", f"model={model}", f"data.root={root}")
-            row(f"`train model={model}`, {name}", took, "the target", (90,))
-
-
-GROUPS = (steps, rules, extract, verify, serve, identify, shortlist, research)
+GROUPS = (crops, fine, letters, enroll, evaluate, cold, serve, features, extract)
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        print(
-            "| Work | Time | Baseline | Its time | Speed ratio | Peak memory |\n" + "|---" * 6 + "|"
-        )
+        print("| Work | Time | Baseline | Its time | Speed ratio | Peak memory |")
+        print("|---" * 6 + "|")
         for group in GROUPS:
             if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 group()

@@ -1,6 +1,6 @@
 """Enrolment's checks, identification, and paper against a tablet: measure_gallery.py DATA/test."""
 
-from measuring import arguments, enrolled, equal_error, new_gallery, ordered_map, read_writers  # isort: skip
+from measuring import arguments, enrolled, equal_error, new_gallery, on_all_cores, read_writers  # isort: skip
 
 from collections import defaultdict
 from itertools import product
@@ -40,7 +40,7 @@ def identification(options):
     writers, tally = read_writers(options.data, options.writers), defaultdict(list)
     gallery = enrolled([one for at, one in enumerate(writers) if at % 4], options.model)
     for at, one in enumerate(writers):
-        for found in ordered_map(gallery.identify, one.genuine[5:9]):
+        for found in on_all_cores(gallery.identify, one.genuine[5:9]):
             if at % 4:
                 tally["Right at rank 1"].append(
                     [c.writer for c in found.candidates[:1]] == [one.name]
@@ -61,7 +61,7 @@ def media(options):
         [reference], [asked] = pair[0].glob("genuine/*paper*"), pair[1].glob("genuine/*ipad*")
         return compare(asked, reference, model=options.model)
 
-    found = list(zip(ordered_map(judge, pairs), pairs, strict=True))
+    found = list(zip(on_all_cores(judge, pairs), pairs, strict=True))
     genuine, others = ([v for v, (a, b) in found if (a == b) == own] for own in (True, False))
     print(f"Paper to tablet, {len(genuine)} genuine: EER {equal_error(genuine, others):.1%}")
 

@@ -3,7 +3,7 @@
 measure_pages.py DATA/test DATA/letters-test.csv SIGNATURES
 """
 
-from measuring import arguments, equal_error, grey, new_gallery, ordered_map, read_writers, share  # isort: skip
+from measuring import arguments, equal_error, grey, new_gallery, on_all_cores, read_writers, share  # isort: skip
 
 from collections import defaultdict
 from itertools import product
@@ -40,7 +40,7 @@ def letters(options):
         def judge(trial, zoned=zoned):
             return gallery.verify(trial[0], trial[1].source, zone=trial[1].zone if zoned else None)
 
-        found = list(zip(ordered_map(judge, trials), trials, strict=True))
+        found = list(zip(on_all_cores(judge, trials), trials, strict=True))
         genuine, others = ([v for v, trial in found if trial[2] == own] for own in (True, False))
         print(
             f"Letters, {label}: EER {equal_error(genuine, others):.1%}. Of {len(genuine)} genuine, "
@@ -71,7 +71,7 @@ def report_finding(name, pages):
         found = locate(page[0])
         return match_boxes(list(zip(found.boxes, found.confidence, strict=True)), page[1])
 
-    matches = Matches.join(list(ordered_map(match, pages)))
+    matches = Matches.join(list(on_all_cores(match, pages)))
     figures = matches.figures()
     rates = ", ".join(f"{rate} {figures[rate]:.1%}" for rate in ("recall", "precision"))
     print(f"{name}, {matches.true_boxes.sum()} signatures: {rates}")

@@ -3,7 +3,7 @@
 Each writer has five clean references. Only the questioned images are altered.
 """
 
-from measuring import arguments, enrolled, equal_error, grey, ordered_map, read_writers, share  # isort: skip
+from measuring import arguments, enrolled, equal_error, grey, on_all_cores, read_writers, share  # isort: skip
 
 import io
 import zlib
@@ -115,7 +115,7 @@ def verdicts(gallery, trials, alter):
         rng = np.random.default_rng(zlib.crc32(f"{writer.name}{path[-12:]}".encode()))
         return gallery.verify(writer.name, alter(grey(path), rng))
 
-    return list(ordered_map(judge, trials))
+    return list(on_all_cores(judge, trials))
 
 
 def main():
@@ -161,7 +161,7 @@ def main():
             ),
         }.items():
             files = [(one.name, two_pages(path, second(one))) for one, path in genuine]
-            found = list(ordered_map(lambda file: gallery.verify(*file), files))
+            found = list(on_all_cores(lambda file: gallery.verify(*file), files))
             print(f"With {name} on a second page: accepted {share(found, 'accept')}")
 
 

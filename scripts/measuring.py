@@ -1,6 +1,6 @@
 """What the measuring scripts share. They reach the product only through its public API."""
 
-from sigtorch.parallel import ordered_map, use_one_thread_each
+from sigtorch.parallel import process_map, use_one_thread_each
 
 use_one_thread_each()
 
@@ -51,13 +51,18 @@ def read_writers(folder, most, least=9):
     return [writer for own in found.values() for writer in own[:most]]
 
 
+def on_all_cores(work, items):
+    items = list(items)
+    return list(process_map(lambda at: work(items[at]), range(len(items))))
+
+
 def new_gallery(model):
     return Gallery(Path(tempfile.mkdtemp(dir=SCRATCH.name), "gallery.db"), model)
 
 
 def enrolled(writers, model, references=5):
     gallery = new_gallery(model)
-    list(ordered_map(lambda one: gallery.enroll(one.name, one.genuine[:references]), writers))
+    list(on_all_cores(lambda one: gallery.enroll(one.name, one.genuine[:references]), writers))
     return gallery
 
 

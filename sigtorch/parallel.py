@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 MOST_PROCESSES = 61  # Windows's limit for a pool
+MOST_GPU_THREADS = 8  # each holds a share of the GPU's memory
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -55,6 +56,12 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     stream = iter(items)
     while batch := list(islice(stream, size)):
         yield batch
+
+
+def thread_pool(on_gpu: bool = False) -> Executor:
+    torch = sys.modules.get("torch")
+    on_gpu = on_gpu or bool(torch and torch.cuda.is_initialized())
+    return ThreadPoolExecutor(min(CORES, MOST_GPU_THREADS) if on_gpu else CORES)
 
 
 def can_fork() -> bool:
@@ -126,7 +133,7 @@ def ordered_map(
 ) -> Iterator[Result]:
     """Like `map`, on threads unless given an executor, and never far ahead of the reader."""
     pending: deque[Future[Result]] = deque()
-    pool = executor or ThreadPoolExecutor(CORES)
+    pool = executor or thread_pool()
     try:
         for item in items:
             pending.append(pool.submit(work, item))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError, needs_extra
-from sigtorch.parallel import CORES, ordered_map, process_map
+from sigtorch.parallel import CORES, ordered_map, process_map, thread_pool
 
 EngineName = Literal["local", "ray"]
 Job = Callable[[Any, str], Any]  # it takes a batch and a device, and can be pickled
@@ -49,7 +49,7 @@ class Engine:
         work = _OnDevice(job, best_device(self.device))
         if work.device == "cpu" and is_long:
             return process_map(work, batches, is_portable=True)
-        return ordered_map(work, batches)
+        return ordered_map(work, batches, thread_pool(work.device == "cuda"))
 
     def _on_ray(self, job: Job, batches: Iterable) -> Iterator:
         ray = _started_ray(self.address)
@@ -95,16 +95,23 @@ def _result(ray: Any, pending: Any) -> Any:
         raise SigtorchError(f"Ray failed: {reason}. Run the command again to resume.") from error
 
 
-def _started_ray(address: str | None) -> Any:
+def import_ray(is_local: bool) -> Any:
+    """A local Ray stays on the loopback, and asks nothing of any other host."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if not address:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # keeps it on the loopback
+    if is_local:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     try:
-        import ray
+        import ray._private.node
     except ImportError as error:
         raise SigtorchError(needs_extra("--engine ray", "ray")) from error
-    local = {"num_cpus": CORES, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    # Even with the dashboard and usage reports off, this server queries cloud metadata addresses.
+    ray._private.node.Node.start_api_server = lambda *_, **__: None
+    return ray
+
+
+def _started_ray(address: str | None) -> Any:
+    ray, local = import_ray(not address), {"num_cpus": CORES, "_node_ip_address": "127.0.0.1"}
     # Workers' messages would be printed among the results.
-    quiet = {"logging_level": "error", "log_to_driver": False}
+    quiet = {"logging_level": "error", "log_to_driver": False, "include_dashboard": False}
     ray.init(address or "local", **quiet, **({} if address else local))
     return ray

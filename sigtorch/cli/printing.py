@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from sigtorch.console import print_table, track
@@ -28,15 +30,21 @@ def _cell(value: Any) -> Any:
     )
 
 
+def _undisturbed(results: "Iterable[Result]") -> "Iterator[Result]":
+    """Whatever else is printed meanwhile, such as Ray's notices, goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        yield from results
+
+
 def show(
     results: "Iterable[Result]", total: int | None, columns: Sequence[str], as_json: bool
 ) -> int:
     """Print the results, and return the worst exit status among them."""
-    status, rows = 0, []
-    for result in track(results, "Working", total):
+    status, rows, output = 0, [], sys.stdout
+    for result in _undisturbed(track(results, "Working", total)):
         status, fields = max(status, result.exit_status), result.to_dict()
         if as_json:
-            print(json.dumps(fields), flush=True)
+            print(json.dumps(fields), file=output, flush=True)
             continue
         if result.status == "ok":
             fields |= {

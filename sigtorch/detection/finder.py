@@ -79,9 +79,9 @@ class Finder:
         grey, frame = to_grey(pixels), frame_of(pixels)
         area = zone.on(frame) if zone else (0, 0, *frame)
         proposals = self._in_zone(grey, area) if zone else self.detector.propose(grey)
-        if not proposals and not zone:
-            return _too_poor(grey, number)
         sure = sum(p.confidence >= self.detector.settings.threshold for p in proposals)
+        if not sure and not zone and (poor := _too_poor(grey, number)):
+            return poor
         proposals = proposals[: min(sure + MOST_UNSURE, MOST_SIGNATURES)]
         straighten = straightening(grey, [p.box for p in proposals]) if proposals else None
         found: list[Detection] = []

@@ -20,7 +20,7 @@ FEATURE_SETS: dict[str, Callable[[], Any]] = {
     "block_orientation": BlockOrientation,
     "block_moments": BlockMoments,
 }
-BATCH_PIXELS = {"cpu": 400_000, "cuda": 50_000_000}  # what fits a CPU's cache, and a small GPU
+BATCH_PIXELS = {"cpu": 400_000, "cuda": 20_000_000}  # what fits a CPU's cache, and a small GPU
 
 
 class Features(nn.Module):

@@ -32,7 +32,7 @@ from sigtorch.verification.identification import Index
 from sigtorch.verification.networks import ModelChoice, Networks
 from sigtorch.verification.reports import Heading, check_heading, reported
 from sigtorch.verification.results import Enrolment, Identification, Recorded, Verdict
-from sigtorch.verification.verifier import Claim
+from sigtorch.verification.verifier import Claim, Judge
 from sigtorch.weights import PathLike
 
 WRITERS_AT_HAND = 256
@@ -62,6 +62,7 @@ class Gallery:
         self._index = functools.lru_cache(1)(self._read_index)
         self._at_hand = functools.lru_cache(WRITERS_AT_HAND)(self._read_enrolled)
         self._indexing = threading.Lock()
+        self.judge: Judge = self.verifier.verify_claims  # the service moves this to processes
         if self.store.path.exists():
             self.store.check()
 
@@ -219,7 +220,7 @@ class Gallery:
     def verify_sample(self, sample: Sample, evidence: bool = False, record: bool = False) -> Case:
         if record:
             return self.records.add(self.verify_sample(sample, evidence=True), sample)
-        return self.verifier.verify_claims(self.claims([sample], evidence), evidence)[0]
+        return self.judge(self.claims([sample], evidence), evidence)[0]
 
     def claims(self, samples: Sequence[Sample], with_references: bool) -> list[Claim]:
         for sample in samples:

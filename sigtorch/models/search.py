@@ -9,8 +9,13 @@ from torch import Tensor
 from sigtorch.models.base import Model, Profile
 
 
-def shortlist_size(writers: int) -> int:
-    return min(writers, max(12, math.isqrt(writers) // 5))
+def shortlist(model: Model, questioned: Tensor, summaries: Tensor) -> Tensor:
+    """For each description, the indices of the writers whose summaries are nearest."""
+    size = min(len(summaries), max(12, math.isqrt(len(summaries)) // 5))
+    # The other mode of cdist would copy all the summaries.
+    mode = "donot_use_mm_for_euclid_dist"
+    distances = torch.cdist(model.summarise(questioned).float(), summaries, compute_mode=mode)
+    return distances.topk(size, largest=False).indices
 
 
 def rank_writers(
@@ -20,11 +25,10 @@ def rank_writers(
 
     `summaries` holds the mean summary of each writer's references.
     """
-    distances = torch.cdist(model.summarise(questioned).float(), summaries)
-    shortlist = distances.topk(shortlist_size(len(summaries)), largest=False).indices
-    resemblance = distances.new_empty(shortlist.shape)
-    for writer in shortlist.unique().tolist():
-        listed = shortlist == writer
+    writers = shortlist(model, questioned, summaries)
+    resemblance = summaries.new_empty(writers.shape)
+    for writer in writers.unique().tolist():
+        listed = writers == writer
         resemblance[listed] = model.resemblance(questioned[listed.any(1)], profile_of(writer))
     resemblance, order = resemblance.sort(descending=True, stable=True)
-    return resemblance, shortlist.gather(1, order)
+    return resemblance, writers.gather(1, order)

@@ -106,6 +106,7 @@ class Fit:
         trainer = lightning.Trainer(
             accelerator=device.type,
             devices=1,
+            deterministic="warn" if device.type == "cuda" else None,
             precision=self.cfg.precision,
             plugins=[LightningEnvironment()],  # one process, also inside a cluster's job
             logger=TensorBoardLogger(self.folder, "", self.name, default_hp_metric=False),

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -20,6 +21,11 @@ from sigtorch.errors import SigtorchError
 from sigtorch.parallel import use_one_thread_each
 from sigtorch.registry import FOLDERS
 from sigtorch.training.settings import CONF, check_settings, register_models
+
+PATH_OPTIONS = (
+    r"data\.(?:root|folder|boxes|fonts)|model\.init|resume|detector|separator|hydra\.run\.dir"
+)
+NUMERIC_PATH = re.compile(rf"^({PATH_OPTIONS})=([\d_.eE+-]+)$")
 
 
 @contextmanager
@@ -60,6 +66,10 @@ def _sentence(error: Exception) -> str:
 def main() -> None:
     use_one_thread_each()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors in place of printing them
+    # Hydra would read the folder 2024_01 as the number 202401.
+    sys.argv[1:] = [NUMERIC_PATH.sub(r"\1='\2'", argument) for argument in sys.argv[1:]]
     with _one_sentence():
+        if sys.version_info >= (3, 14):
+            raise SigtorchError("Training needs Python 3.11 to 3.13, as Hydra fails on later ones")
         register_models()
         _job()

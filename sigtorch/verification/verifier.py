@@ -1,7 +1,7 @@
 """The one way from a file and a writer's references to a case. It stores nothing."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -33,6 +33,9 @@ class Claim:
     sample: Sample
     signers: Sequence[Enrolled] = ()
     problem: NotJudged | None = None  # such as a writer who is not enrolled
+
+
+Judge = Callable[[Sequence[Claim], bool], list[Case]]
 
 
 @dataclass(frozen=True, eq=False)

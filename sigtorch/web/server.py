@@ -4,7 +4,8 @@ import mimetypes
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -15,7 +16,7 @@ from sigtorch.gallery.gallery import Gallery
 from sigtorch.markup import render
 from sigtorch.web import checking, keeping, reviewing
 from sigtorch.web.guard import Guard, is_loopback
-from sigtorch.web.workload import Workload
+from sigtorch.web.workload import Workload, verify_on_processes
 
 STATIC = Path(__file__).with_name("static")
 CODES = {NotJudged: 404, NotFound: 404, Unconfirmed: 409}
@@ -44,6 +45,14 @@ def create_app(
         detail = f"The gallery cannot be used just now, and nothing was changed ({error.cause})."
         return JSONResponse({"detail": detail}, 503)
 
+    @app.exception_handler(400)
+    async def blame_rightly(request: Request, error: HTTPException) -> Response:
+        """FastAPI calls any failure to store an upload a bad request."""
+        if isinstance(cause := error.__cause__, OSError):
+            detail = f"The service cannot write to its temporary folder ({cause.strerror})."
+            return JSONResponse({"detail": detail}, 503)
+        return await http_exception_handler(request, error)
+
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
         return FileResponse(STATIC / "index.html")
@@ -60,4 +69,5 @@ def run(
 ) -> None:
     if not (token or is_loopback(host)):
         raise SigtorchError(f"Listening on {host} needs a token: set SIGTORCH_TOKEN or --token.")
+    verify_on_processes(gallery)
     uvicorn.run(create_app(gallery, token, reviewer_header), host=host, port=port)

@@ -1,11 +1,18 @@
-"""Bound the images that are decoded at once, and so the service's memory."""
+"""Share the service's work among its cores, and bound it, so that its memory is bounded."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import logging
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import BrokenExecutor
 
 from fastapi import Depends, HTTPException, Request
 
-from sigtorch.parallel import CORES
+from sigtorch.gallery.gallery import Gallery
+from sigtorch.parallel import CORES, Workers, can_fork
+from sigtorch.verification.case import Case
+from sigtorch.verification.verifier import Claim
+
+log = logging.getLogger(__name__)
 
 AT_ONCE = min(CORES, 4)
 MOST_WAITING = 200  # their uploads wait on disk, and hold no thread
@@ -29,3 +36,21 @@ async def _in_turn(request: Request) -> AsyncIterator[None]:
 
 
 InTurn = Depends(_in_turn)
+
+
+def verify_on_processes(gallery: Gallery) -> None:
+    """Threads share one interpreter, and so get little more than one core's work done."""
+    if AT_ONCE < 2 or not can_fork():
+        return
+    here = gallery.judge
+    workers = Workers(lambda arguments: here(*arguments), AT_ONCE)
+
+    def judge(claims: Sequence[Claim], pictures: bool) -> list[Case]:
+        try:
+            return workers((claims, pictures))
+        except BrokenExecutor:
+            log.warning("A worker process was killed, so the service goes on without workers.")
+            gallery.judge = here
+            return here(claims, pictures)
+
+    gallery.judge = judge

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -11,6 +12,7 @@ import pytest
 from PIL import Image
 
 from sigtorch.bulk import output
+from sigtorch.bulk.engines import Engine
 from sigtorch.bulk.extractor import ALL, Extraction, Extractor
 from sigtorch.data.layouts import read_samples
 from sigtorch.data.samples import Sample
@@ -49,13 +51,15 @@ def test_an_interrupted_run_redoes_only_what_is_unfinished_or_changed(
     monkeypatch.setattr(output, "BATCH", 10)
     job, samples, out, done = Extraction(), read_samples(collection), tmp_path / "out.parquet", []
 
-    def engine(tasks):
-        for name, batch in tasks:
-            done.append(samples.index(batch[0]))
-            if len(done) == 5:
-                raise KeyboardInterrupt
-            yield name, Extractor(job)(batch)
+    class Interrupted(Engine):
+        def map(self, job, batches):
+            for batch in batches:
+                done.append(samples.index(batch[0]))
+                if len(done) == 5:
+                    raise KeyboardInterrupt
+                yield job(batch, "cpu")
 
+    engine = Interrupted()
     with pytest.raises(KeyboardInterrupt):
         output.extract(job, samples, out, engine)
     assert not out.exists()
@@ -66,10 +70,16 @@ def test_an_interrupted_run_redoes_only_what_is_unfinished_or_changed(
     assert list(tmp_path.iterdir()) == [out]
 
 
+def commands_of(driver):
+    for child in psutil.Process(driver.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            yield child.cmdline()
+
+
 def kill_a_busy_worker(driver):
     for child in psutil.Process(driver.pid).children(recursive=True):
         try:
-            if "_run_row" in " ".join(child.cmdline()):
+            if "_run_batch" in " ".join(child.cmdline()):
                 child.kill()
                 return True
         except psutil.NoSuchProcess:
@@ -94,6 +104,10 @@ def test_ray_loses_and_doubles_no_row_when_a_worker_is_killed(collection, tmp_pa
         while not (any(tmp_path.glob(".*.parts/*")) and kill_a_busy_worker(driver)):
             assert driver.poll() is None, "the run ended before a worker could be killed"
             time.sleep(0.05)
+        # That is the part of Ray that would query other hosts.
+        started = [name for child in commands_of(driver) for name in child]
+        assert any("gcs_server" in name for name in started)
+        assert not any(name.endswith("dashboard.py") for name in started)
     assert driver.returncode == 0
     expected = Extractor(Extraction())(samples).drop_columns("message").to_pylist() * 60
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist() == expected

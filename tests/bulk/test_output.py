@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from sigtorch.bulk.extractor import Extraction, Extractor
+from sigtorch.bulk.engines import Engine
+from sigtorch.bulk.extractor import Extraction
 from sigtorch.bulk.output import extract
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
@@ -19,11 +20,12 @@ BAR = Sample.of(np.pad(np.zeros((4, 20), np.uint8), 5, constant_values=255))
 def write(out, sets=("masks",), meanwhile=lambda: None, **options):
     job = Extraction(sets, conv2d=True)
 
-    def engine(tasks):
-        meanwhile()
-        return ((name, Extractor(job)(batch)) for name, batch in tasks)
+    class OneThread(Engine):
+        def map(self, job, batches):
+            meanwhile()
+            return (job(batch, "cpu") for batch in batches)
 
-    return extract(job, [BAR], out, engine, **options)
+    return extract(job, [BAR], out, OneThread(), **options)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])

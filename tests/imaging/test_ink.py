@@ -5,6 +5,7 @@ from PIL import Image
 from skimage import measure, morphology
 
 from sigtorch.imaging.ink import SPECK_AREA
+from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.preprocessing import Preprocessing, enhance
 from sigtorch.imaging.specks import remove_specks
 from sigtorch.imaging.thinning import thin
@@ -55,3 +56,14 @@ def test_the_papers_shade_does_not_reach_a_model(signed, signature_in):
     light, dark = (signature_in((grey * shade).astype(np.uint8)).uncropped() for shade in (1, 0.7))
     assert np.median(light) == np.median(dark) == 0
     assert np.abs(light.astype(int) - dark)[light > 0].mean() < 4
+
+
+@given(inks)
+def test_marks_are_scikit_images_connected_regions(ink):
+    marks, labels = Marks.of(ink), measure.label(ink)
+    assert np.array_equal(marks.mask(), ink)
+    assert np.array_equal(
+        marks.touching((0, 0, 2, 3)).mask(), ink & np.isin(labels, labels[:3, :2])
+    )
+    if ink.any():
+        assert np.allclose(marks.spread(), np.cov(np.nonzero(ink)[::-1], ddof=0))

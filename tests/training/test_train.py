@@ -232,3 +232,8 @@ def test_multirun_sweeps_the_papers_grid(run, collection, tmp_path):
     assert [
         json.loads(path.read_text())["levels"] for path in sorted(tmp_path.rglob("metrics.json"))
     ] == [5, 9]
+
+
+def test_a_folder_whose_name_looks_like_a_number_keeps_its_name(run, tmp_path):
+    done = run("train", "model=mlp", "data.root=2024_01", cwd=tmp_path)
+    assert done.returncode == 2 and "2024_01" in done.stderr

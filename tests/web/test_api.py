@@ -1,4 +1,5 @@
 import json
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -210,3 +211,9 @@ def test_work_in_flight_is_bounded_and_the_overflow_gets_503(serve, monkeypatch)
         assert [reply.result().status_code for reply in replies] == [200] * 5
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
     assert (at_once, len(writers)) == (2, 6)
+
+
+def test_a_missing_temporary_folder_is_the_services_fault(client, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    reply = client.post("/locate", files={"image": bytes(2_000_000)})  # too large to stay in memory
+    assert reply.status_code == 503 and "temporary folder" in reply.json()["detail"]

@@ -39,6 +39,17 @@ class Proposal:
     cut_off: float  # a good part of the signature lies past the edge
 
 
+class MaxPool(nn.Module):
+    """nn.MaxPool2d(3, 2, 1) for even sides. It is several times faster, as it keeps no indices."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        for axis in (2, 3):
+            even, odd = x.unflatten(axis, (-1, 2)).unbind(axis + 1)
+            x, rest = torch.maximum(even, odd), even.shape[axis] - 1
+            x.narrow(axis, 1, rest).clamp_min_(odd.narrow(axis, 0, rest))
+        return x
+
+
 class Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -58,7 +69,7 @@ class Detector(PageNetwork):
         super().__init__()
         self.settings = Settings(**settings)
         self.stem = nn.Sequential(
-            ConvNorm(1, 64, 2, 7), nn.MaxPool2d(3, 2, 1), nn.ReLU(inplace=True), Residual(64, 64)
+            ConvNorm(1, 64, 2, 7), MaxPool(), nn.ReLU(inplace=True), Residual(64, 64)
         )
         self.body = nn.Sequential(Residual(64, 128), Residual(128, 256), Residual(256, 256))
         self.down, self.across = nn.Conv2d(256, WIDTH, 3, 2, 1), nn.Conv2d(256, WIDTH, 1)
