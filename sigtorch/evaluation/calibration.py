@@ -20,7 +20,7 @@ from sigtorch.verification.verifier import Verifier
 CALIBRATED_COUNTS = (1, 2, 3, 5, 10, 15)
 IN_ANY_ONE = 2  # one collection may have this many times a false-accept target, if the mean holds
 STRANGERS_AS_TRIES = 0.05  # the share of co-signers who may be taken for a try at a signature
-HONEST_MISMATCHES = 0.005  # the share of genuine signatures that enrolment may refuse
+HONEST_MISMATCHES = 0.01  # the share of genuine signatures that enrolment may refuse
 NARROWEST_BAND = 0.25  # between reject and accept, in standard deviations of genuine scores
 FEWEST_WRITERS = 5
 
@@ -87,7 +87,12 @@ def _levels_of(earlier: Calibration, count: int) -> Levels:
 
 def _thresholds(trials: Trials, targets: Targets, earlier: Levels | None) -> Levels:
     genuine, skilled, random = map(trials.of_kind, (GENUINE, SKILLED, RANDOM))
-    low = _keeping_out(random, random.score, targets.random), tail_length(random.score)
+    strangers, honest = random.familiar(), genuine.familiar()
+    least = max(
+        threshold_at(targets.random, *_columns(random, random.score)),
+        threshold_in_each(targets.random, *_columns(strangers, strangers.score)),
+    )
+    low = least, tail_length(random.score)
     accepts, statistics = dict.fromkeys(LEVELS, low), _against_forgers(trials)
     rates: dict[Strictness, float] = {"high": targets.skilled, "medium": targets.medium}
     for level, rate in rates.items():
@@ -99,10 +104,10 @@ def _thresholds(trials: Trials, targets: Targets, earlier: Levels | None) -> Lev
         else:
             accept, tail = low
         accepts[level] = max(accept, low[0]), tail
-    stranger = _keeping_out(random, random.attempt, targets.random)
+    stranger = _keeping_out(strangers, strangers.attempt, targets.random)
     statistics |= {
         "attempt": threshold_at(STRANGERS_AS_TRIES, *_columns(random, random.attempt)),
-        "mismatch": min(_letting_in(genuine, genuine.attempt, HONEST_MISMATCHES), stranger),
+        "mismatch": min(_letting_in(honest, honest.attempt, HONEST_MISMATCHES), stranger),
         "stranger": stranger,
         "stranger_tail": tail_length(random.attempt),
     }

@@ -20,6 +20,7 @@ from sigtorch.verification.enrolment import Admission, admit, specimens
 from sigtorch.verification.matcher import Matcher
 from sigtorch.verification.verifier import Verifier
 
+LEFT_OUT = ", left out"  # ends the name of a collection that the weights saw nothing of
 NOTHING_STORED = NotJudged("unknown_writer", "None of the references could be enrolled.")
 
 
@@ -58,6 +59,11 @@ class Trials:
 
     def of_kind(self, kind: str) -> "Trials":
         return self.where(self.kind == kind)
+
+    def familiar(self) -> "Trials":
+        """Without the collections that were left out of training, if there are others."""
+        is_left_out = np.char.endswith(self.collection.astype(str), LEFT_OUT)
+        return self if is_left_out.all() else self.where(~is_left_out)
 
     def judged(self) -> "Trials":
         return self.where(np.isfinite(self.score))

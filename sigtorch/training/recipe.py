@@ -13,7 +13,7 @@ from sigtorch.evaluation.calibration import CALIBRATED_COUNTS, calibrate
 from sigtorch.evaluation.collection import Collection, Writer
 from sigtorch.evaluation.figures import error_rates
 from sigtorch.evaluation.protocol import Protocol
-from sigtorch.evaluation.trials import Trials, run_identification, run_trials
+from sigtorch.evaluation.trials import LEFT_OUT, Trials, run_identification, run_trials
 from sigtorch.imaging.signature import Signature
 from sigtorch.models.base import Model
 from sigtorch.models.thresholds import Targets
@@ -92,7 +92,7 @@ def by_collection(writers: list[Writer]) -> list[list[Writer]]:
 
 def as_left_out(trials: Trials, collection: str) -> Trials:
     """A collection that the weights never saw counts as one more, which thresholds must hold on."""
-    names = np.where(trials.collection == collection, f"{collection}, left out", trials.collection)
+    names = np.where(trials.collection == collection, collection + LEFT_OUT, trials.collection)
     return replace(trials, collection=names)
 
 

@@ -48,6 +48,10 @@ def intricacy(one: Measured) -> float:
     return math.log(one.length) + 2 / 3 * abs(one.outline.elongation)
 
 
+def is_plain(references: Sequence[Measured]) -> bool:
+    return bool(np.median([intricacy(one) for one in references]) < PLAIN)
+
+
 class Matcher:
     """It remembers the pairs that it has compared, so make one for each piece of work."""
 
@@ -59,8 +63,9 @@ class Matcher:
         distinct = tuple(
             at for at, one in enumerate(outlines) if not self.copies.is_copy(one, outlines[:at])
         )
-        is_simple = bool(np.median([intricacy(one) for one in references]) < PLAIN)
-        return Enrolled(outlines, distinct, is_simple, None, tuple(references[i] for i in distinct))
+        return Enrolled(
+            outlines, distinct, is_plain(references), None, tuple(references[i] for i in distinct)
+        )
 
     def assess(self, questioned: Sequence[Measured], enrolled: Enrolled) -> list[list[float]]:
         """Each signature's score and attempt score, as it stands."""

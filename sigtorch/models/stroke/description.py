@@ -32,6 +32,7 @@ class Traits(NamedTuple):
     rarity: np.ndarray  # the cost of its parts' best matches among other people's
     weight: np.ndarray
     coarseness: np.ndarray  # 0 for any scan that is fine enough
+    variety: np.ndarray  # the cost of matching its parts with those a little further on
 
 
 class Description(NamedTuple):
@@ -55,6 +56,8 @@ class Description(NamedTuple):
         descriptor = parts.descriptor.flatten(2)
         nearest = (descriptor.to(common.dtype) @ common.T).amax(-1).float().numpy(force=True)
         weight = parts.weight.numpy(force=True).mean(-1)
+        step = settings.variety_step
+        along = (descriptor[:, step:] * descriptor[:, :-step]).sum(-1).numpy(force=True)
         traits = Traits(
             aspect=aspect,
             pen_width=settings.pen * np.log(strokes.width.mean(1) / strokes.zoom),
@@ -67,6 +70,7 @@ class Description(NamedTuple):
             crowding=strokes.crowding[..., 2].mean(1),
             fluency=parts.fluency.numpy(force=True).mean((1, 2)),
             rarity=pooled(log_cost(nearest / settings.experts, 0, settings), weight),
+            variety=log_cost(along / settings.experts, 0, settings).mean(1),
             weight=weight.mean(1),
             coarseness=np.maximum(np.log(strokes.zoom / settings.coarse_zoom), 0),
         )

@@ -24,14 +24,14 @@ class Facts(NamedTuple):
 
 TRAITS, FACTS = Traits._fields, Facts._fields
 COMPARED = TRAITS[: TRAITS.index("fluency")]
-HINTS = TRAITS[len(COMPARED) :]
+HINTS = TRAITS[len(COMPARED) : -1]
 EVIDENCE = (
     "best",  # the cost of each questioned part's best match in any reference
     *FACTS,  # as their means over the references
     *(f"closest_{name}" for name in FACTS),
     *(f"{name}_gap" for name in COMPARED),
-    *(f"questioned_{name}" for name in HINTS),
-    *(f"known_{name}" for name in (*HINTS, "length", "aspect")),
+    *(f"{name}_change" for name in HINTS),  # from the references to the questioned signature
+    *(f"known_{name}" for name in (*HINTS, "variety", "length", "aspect")),
     "references",
 )
 _KNOWN = [TRAITS.index(name[6:]) for name in EVIDENCE if name.startswith("known_")]
@@ -95,7 +95,7 @@ def evidence(pairs: np.ndarray, settings: Settings) -> np.ndarray:
         facts.mean(1),
         closest,
         np.log1p(np.square(gaps)),
-        asked[:, len(COMPARED) :],
+        (asked - known)[:, len(COMPARED) : -1],
         known[:, _KNOWN],
         np.full((len(pairs), 1), np.log(pairs.shape[1])),
     ]

@@ -10,7 +10,13 @@ from sigtorch.models.stroke.scorer import Scorer
 from sigtorch.models.stroke.settings import Settings
 
 # Those that differ from today's defaults. The test of the format 1 fixture holds the rest.
-SETTINGS = {"levelling": (0, 0.4), "hidden": 192, "units": 1, "bfloat16": False}
+SETTINGS = {
+    "levelling": (0, 0.4),
+    "hidden": 192,
+    "units": 1,
+    "bfloat16": False,
+    "summary_axes": 128,
+}
 BOUNDS = {"far": 0.7, "stray": 0.25, "share": 0.92, "most": 0.5}
 FLUENCY_FORGIVEN = 0.7
 GENUINE_DISTANCE, FALL_WITH_REFERENCES = -1.25, 0.205
@@ -27,10 +33,10 @@ def from_format_1(
         "best": best,
         "back": back,
         "references": FALL_WITH_REFERENCES,
-        "questioned_fluency": -fluency,
-        "known_fluency": FLUENCY_FORGIVEN * fluency,
-        "questioned_rarity": -rarity / 2,
-        "known_rarity": -rarity / 2,
+        "fluency_change": -fluency,
+        "known_fluency": (FLUENCY_FORGIVEN - 1) * fluency,
+        "rarity_change": -rarity / 2,
+        "known_rarity": -rarity,
         "aspect_gap": aspect,
         "pen_width_gap": pen_width,
         "size_gap": size,
@@ -42,4 +48,5 @@ def from_format_1(
     scorer.sum.bias.fill_(-GENUINE_DISTANCE)
     for head in ("genuine", "attempt"):
         scorer.get_parameter(f"{head}.linear.weight")[0, :2] = torch.tensor([-1, 1])
+    tensors["axes"] = torch.eye(settings["summary_axes"])
     return settings, tensors | scorer.state_dict(prefix="scorer.")

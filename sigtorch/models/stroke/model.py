@@ -20,16 +20,17 @@ from sigtorch.models.stroke.evidence import compare, evidence, evidence_among, p
 from sigtorch.models.stroke.scorer import Scorer
 from sigtorch.models.stroke.settings import PARTS, Settings
 from sigtorch.models.stroke.strokes import Strokes, pack
+from sigtorch.models.stroke.summary import by_zone, discriminant_axes
 from sigtorch.weights import quickest_type
 
 # What fits a CPU's cache, and a small GPU. On a CPU, no description depends on its neighbours.
 DESCRIBED_AT_ONCE, PAIRS_AT_ONCE = {"cpu": 1, "cuda": 256}, {"cpu": 24, "cuda": 1024}
-ZONES = torch.cartesian_prod(torch.linspace(-1.8, 1.8, 8), torch.tensor([-0.4, 0.4]))
 
 
 class Stroke(Model):
     kind = "stroke"
     common: Tensor  # descriptors of parts of the training writers' signatures
+    axes: Tensor  # onto which descriptors are projected for a summary
     from_format_1 = staticmethod(migration.from_format_1)
 
     def __init__(self, **settings: Any) -> None:
@@ -38,6 +39,7 @@ class Stroke(Model):
         self.config, self.describer, self.scorer = config, Describer(config), Scorer(config)
         shape = (config.common_parts, config.experts * config.dimensions)
         self.register_buffer("common", torch.zeros(shape))
+        self.register_buffer("axes", torch.eye(shape[1], config.summary_axes))
 
     def measure(self, signatures: Sequence[Signature]) -> Tensor:
         tracing = self.config.tracing
@@ -61,6 +63,11 @@ class Stroke(Model):
     def learn_common_parts(self, measurements: Tensor) -> None:
         parts = Description.unpack(self.describe(measurements)).descriptor.flatten(0, 1)
         self.common = parts[torch.linspace(0, len(parts) - 1, len(self.common)).long()]
+
+    def learn_axes(self, writers: Sequence[Tensor]) -> None:
+        """From the measurements of as many genuine signatures of each writer."""
+        zones = torch.stack([by_zone(self.describe(own)) for own in writers])
+        self.axes = discriminant_axes(zones, self.config.summary_axes)
 
     def compare(self, questioned: Tensor, references: Tensor) -> np.ndarray:
         batches = questioned.split(max(1, PAIRS_AT_ONCE[self.device.type] // len(references)))
@@ -93,11 +100,7 @@ class Stroke(Model):
         )
 
     def summarise(self, descriptions: Tensor) -> Tensor:
-        """The mean descriptor in each of sixteen zones."""
-        described = Description.unpack(descriptions)
-        distances = torch.cdist(ZONES[None], torch.from_numpy(described.position)).to(self.device)
-        zones = (-distances.square() / 0.2).softmax(1) @ described.descriptor
-        return F.normalize(zones.flatten(1), dim=1)
+        return F.normalize((by_zone(descriptions) @ self.axes).flatten(1), dim=1)
 
     def explain(self, questioned: Tensor, profile: Profile) -> Explanation:
         costs = part_costs(self.compare(questioned[None], profile["references"]))[0]

@@ -31,6 +31,7 @@ from sigtorch.models.stroke.weighing import Table, Weighed, fit_layers, gather, 
 from sigtorch.training.fitting import Fit
 from sigtorch.training.recipe import Recipe, as_left_out, by_collection, set_thresholds
 from sigtorch.training.run import run
+from sigtorch.verification.matcher import is_plain
 
 log = logging.getLogger(__name__)
 
@@ -116,6 +117,8 @@ class StrokeRecipe(Recipe):
         )
         if not settings.init:
             model.learn_common_parts(some)
+            ends = [[writer.genuine[0], writer.genuine[-1]] for writer in train.writers]
+            model.learn_axes([train.measurements(rows) for rows in ends])
 
     def _unseen_evidence(self, data: Collection, unseen: list[Writer], fit: Fit) -> list[Weighed]:
         seen = data.only([writer for writer in data.writers if writer not in unseen])
@@ -144,6 +147,13 @@ class StrokeRecipe(Recipe):
             others = Table([one for one in everything if one.plan.writer.name not in names])
             trials.append(as_left_out(Table(own).scored(new_scorer(model, others)), whole))
         _log_figures(joined := Trials.join(trials))
+        # Nothing is accepted against these, so their forgers must not raise others' thresholds.
+        plain = [w.name for w in data.writers if is_plain([data.signatures[r] for r in w.genuine])]
+        joined = (
+            joined.where(~np.isin(joined.writer, plain))
+            if 2 * len(plain) < len(data.writers)
+            else joined
+        )
         source = f"{len(set(joined.writer))} writers, each scored by weights that never saw them"
         set_thresholds(model, joined, fit.cfg, source)
         return model

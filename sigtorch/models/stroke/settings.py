@@ -37,6 +37,7 @@ class Settings:
     hidden: int = 384
     dimensions: int = 64
     common_parts: int = 768  # of other people's signatures, which tell how rare a shape is
+    summary_axes: int = 32  # kept of each zone's descriptor, in the vector that is searched
 
     # The matcher.
     loose: float = 0.25  # the cost of squared distance before bending
@@ -48,6 +49,7 @@ class Settings:
 
     # The last layer. Differences in traits below their tolerances hardly count.
     tolerances: tuple[float, ...] = (0.17, 0.1, 0.1, 0.1, 0.3, 0.1, 0.1, 0.05, 0.05)
+    variety_step: int = 3  # parts this far apart are alike on a plain loop, and not in a name
     coarse_zoom: float = 1.8  # a scan that must be enlarged more than this for tracing is coarse
     steady_prior: float = 0.3  # n references show (n - 1) / (n - this) of a writer's variation
     units: int = 12

@@ -1,5 +1,7 @@
 """Fit the last layer to the evidence of writers that the describer never saw."""
 
+import copy
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,8 +24,14 @@ from sigtorch.parallel import ordered_map
 ALTERED_SHARE = 0.2  # of the signatures, as by another pen or scanner
 # For the score and for the attempt score: whether each kind should be high, and its weight.
 WANTED = {GENUINE: (1, 1, 0.5, 0.25), SKILLED: (0, 1, 0.4, 0.25), RANDOM: (0, 0, 0.1, 0.5)}
-DECAY = 3e-4
-ITERATIONS = 150
+# The score must be right at even odds, and also far out, where the accept threshold lies.
+DOUBTS = (0, 4)
+# By cross-validation, for 200 writers. With less, the layer learns its writers by heart.
+DECAYS = {"sum.weight": 0.01, "linear.weight": 0.01, "0.weight": 0.004, "2.weight": 0.001}
+# Their level differs from one describer to the next, so the stand-ins cannot teach their use.
+IGNORED = ("known_fluency", "known_weight")
+ITERATIONS = 80
+MOST_ALIKE = 800  # draws share their pairs, so more trials add little
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,21 @@ class Table:
             [Trials.of(d.plan, d.draw, b, b) for d, b in zip(self.draws, blank, strict=True)]
         )
 
+    def thinned(self) -> "Table":
+        """With at most MOST_ALIKE trials of each collection, count of references and kind."""
+        order, seen = np.random.default_rng(0).permutation(len(self.evidence)), Counter[tuple]()
+        groups, kept = _groups(self.trials), np.zeros(len(order), bool)
+        for at in order:
+            seen[groups[at]] += 1
+            kept[at] = seen[groups[at]] <= MOST_ALIKE
+        thin = copy.copy(self)
+        thin.evidence, thin.draw, thin.trials = (
+            self.evidence[kept],
+            self.draw[kept],
+            self.trials.where(kept),
+        )
+        return thin
+
     def scores(self, scorer: Scorer) -> Tensor:
         variation = torch.cat([scorer.variation(among) for among in self.among])
         return scorer(self.evidence, variation.index_select(0, self.draw))
@@ -94,33 +117,55 @@ class Table:
         return replace(self.trials, score=score, attempt=attempt)
 
 
+def _imitated(trials: Trials) -> np.ndarray:
+    """Whether each trial's writer has the best impostors that the data has."""
+    writers = set(trials.writer[trials.kind == trials.hardest])
+    return np.array([writer in writers for writer in trials.writer])
+
+
+def _groups(trials: Trials) -> list[tuple]:
+    columns = (trials.collection, trials.references, trials.kind, _imitated(trials))
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
 def _targets(trials: Trials) -> tuple[Tensor, Tensor]:
     """What each trial should score, and its weight. Collections and counts weigh alike."""
-    groups = list(zip(trials.collection, trials.references, trials.kind, strict=True))
-    sizes = Counter(groups)
+    sizes = Counter(groups := _groups(trials))
     wanted, shares = torch.tensor([WANTED[kind] for kind in trials.kind]).split(2, 1)
     weights = shares / torch.tensor([sizes[group] for group in groups])[:, None]
+    # Writers without forgeries would teach the score that writers like them are never forged.
+    weights[~_imitated(trials), 0] = 0
     return wanted, weights / weights.sum(0)
+
+
+def _surprise(scores: Tensor, wanted: Tensor, weights: Tensor, doubt: float) -> Tensor:
+    """The logistic loss at prior log odds of minus `doubt`, scaled to be alike at any prior."""
+    prior = 1 / (1 + math.exp(doubt))
+    bits = -prior * math.log2(prior) - (1 - prior) * math.log2(1 - prior)
+    weights = weights * torch.where(wanted > 0, prior, 1 - prior) * 2 / bits
+    return F.binary_cross_entropy_with_logits(scores - doubt, wanted, weights, reduction="sum")
 
 
 def fit_layers(scorer: Scorer, learning: nn.Module, table: Table) -> None:
     """Logistic regression of the scorer's outputs, which changes only the `learning` part."""
+    table = table.thinned()
     wanted, weights = _targets(table.trials)
-    matrices = [values for values in learning.requires_grad_().parameters() if values.ndim == 2]
-    start = [matrix.detach().clone() for matrix in matrices]
-    decay = DECAY * 300 / len(set(table.trials.writer))  # fewer writers can teach less
+    scarcity = 200 / len(set(table.trials.writer[_imitated(table.trials)]))
+    decaying = [
+        (values, values.detach().clone(), scarcity * decay)
+        for name, values in learning.requires_grad_().named_parameters()
+        for ending, decay in DECAYS.items()
+        if name.endswith(ending)
+    ]
     optimiser = torch.optim.LBFGS(
         learning.parameters(), max_iter=ITERATIONS, line_search_fn="strong_wolfe"
     )
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        total = F.binary_cross_entropy_with_logits(
-            table.scores(scorer), wanted, weights, reduction="sum"
-        )
-        total += decay * sum(
-            (now - then).square().sum() for now, then in zip(matrices, start, strict=True)
-        )
+        score, attempt = zip(*(t.T for t in (table.scores(scorer), wanted, weights)), strict=True)
+        total = _surprise(*attempt, 0) + sum(_surprise(*score, d) for d in DOUBTS) / len(DOUBTS)
+        total += sum(decay * (now - then).square().sum() for now, then, decay in decaying)
         total.backward()
         return total
 
@@ -133,8 +178,11 @@ def new_scorer(model: Stroke, table: Table) -> Scorer:
     torch.manual_seed(0)
     scorer = Scorer(model.config).requires_grad_(False)
     scorer.mean, scorer.spread = table.evidence.mean(0), table.evidence.std(0).clamp(0.02)
+    scorer.spread[[EVIDENCE.index(name) for name in IGNORED]] = math.inf
     scorer.sum.weight.zero_()[0, [EVIDENCE.index(name) for name in ("best", "back")]] = 2
     for head in (scorer.genuine, scorer.attempt):
         head.get_parameter("linear.weight").zero_()[0, :2] = torch.tensor([-1, 1])
+        for name in ("layers.0.weight", "layers.2.weight"):
+            head.get_parameter(name).mul_(0.2)
     fit_layers(scorer, scorer, table)
     return scorer
