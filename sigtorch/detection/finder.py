@@ -9,7 +9,14 @@ import numpy as np
 
 from sigtorch.detection.cleaning import cut_out
 from sigtorch.detection.detector.network import Detector, Proposal
-from sigtorch.detection.quality import CUT_OFF, OUTSIDE_ZONE, UNSIGNED, check_contrast, check_size
+from sigtorch.detection.quality import (
+    CUT_OFF,
+    OUTSIDE_ZONE,
+    UNSIGNED,
+    check_contrast,
+    check_size,
+    ends_abruptly,
+)
 from sigtorch.detection.separator.network import Separator
 from sigtorch.detection.straightening import straightening
 from sigtorch.errors import NotJudged
@@ -26,6 +33,7 @@ ZONE_MARGINS = (
     1.5,
 )  # people sign past a zone, so these shares of its size around it are read
 LARGEST_CROP = 1_000_000  # pixels
+FAINT_GAIN = 3  # in contrast, to see writing that is too faint to judge
 SAME_INK = 0.8  # the share of a box that lies in a likelier one
 MOST_SIGNATURES, MOST_UNSURE = 60, 2  # on a page
 
@@ -120,7 +128,8 @@ class Finder:
             signature, at_edge = cut_out(pixels, number, proposal, straighten, self.separator)
         except NotJudged as problem:
             return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
-        flaw = CUT_OFF if at_edge and proposal.cut_off >= settings.cut_off else None
+        is_cut = at_edge and (proposal.cut_off >= settings.cut_off or ends_abruptly(signature))
+        flaw = CUT_OFF if is_cut else None
         return replace(found, box=signature.box, ink=signature, flaw=flaw)
 
 
@@ -128,7 +137,7 @@ def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:
     """Writing that fills a crop, but is too small or too faint for the detector to tell."""
     if grey.size > LARGEST_CROP:
         return []
-    ink = remove_strays(find_ink(dark := darkness(grey)))
+    ink = remove_strays(find_ink(cv2.convertScaleAbs(dark := darkness(grey), alpha=FAINT_GAIN)))
     box, frame = cv2.boundingRect(ink), frame_of(grey)
     try:
         if size_of(box) > np.sqrt(grey.size) / 3 and ink.mean() < 0.4 and min(box[2:]) > 4:

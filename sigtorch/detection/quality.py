@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sigtorch.errors import NotJudged
-from sigtorch.imaging.boxes import around
+from sigtorch.imaging.boxes import around, size_of, window
 from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.tracing import USUAL_TRACING
@@ -16,6 +16,7 @@ STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
 # About one clean crop in a thousand is past these, by scripts/fit_checks.py.
 MOST_BLUR = 0.04
 MOST_PIECES = 2.2  # for each radius of line
+ROOMY, ABRUPT = 0.02, 0.9  # the least margin for its size, and ink at the edge for its mean
 UNSIGNED = "No signature was found."
 CUT_OFF = "The signature is cut off at the edge of the image."
 OUTSIDE_ZONE = "The signature lies mostly outside the zone."
@@ -50,6 +51,17 @@ def check_shape(marks: Marks) -> None:
     length = sum(cv2.arcLength(contour, True) for contour in contours) / 2
     if len(contours) <= 2 and length < SHORTEST_LINE * np.hypot(*sides):
         raise NotJudged("poor_quality", "There is too little writing to judge: a dash or a tick.")
+
+
+def ends_abruptly(signature: Signature) -> bool:
+    """Whether it meets one side of a roomy image with undiminished ink. A whole one tapers off."""
+    ink = (signature.dark > USUAL_TRACING.inked).view(np.uint8)
+    x, y, width, height = box = cv2.boundingRect(ink)
+    margins = np.array([x, ink.shape[1] - x - width, y, len(ink) - y - height])
+    if margins[:2].all() or np.sort(margins)[1] < ROOMY * size_of(box):
+        return False
+    columns = ink[window(box)].sum(0)[:: 1 if x == 0 else -1]
+    return bool(columns[: max(2, width // 25)].mean() > ABRUPT * columns.mean())
 
 
 def blur_of(signature: Signature) -> float:

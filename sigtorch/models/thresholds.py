@@ -51,6 +51,11 @@ class Thresholds:
     stranger: float  # other people's signatures pass this at the random target's rate
     stranger_tail: float
 
+    @property
+    def clear_try(self) -> float:
+        """The attempt score that ten times as many other people pass as pass `stranger`."""
+        return max(self.stranger - self.stranger_tail * math.log(10), self.mismatch)
+
     def decide(self, score: float) -> Decision:
         return "accept" if score >= self.accept else "review" if score >= self.reject else "reject"
 

@@ -42,7 +42,7 @@ class Enrolled:
 
     @functools.cached_property
     def piece_layouts(self) -> np.ndarray:
-        return np.concatenate([outline.piece_layouts for outline in self.outlines])
+        return np.stack([outline.piece_layouts for outline in self.outlines])
 
     @functools.cached_property
     def elongation(self) -> complex:

@@ -36,11 +36,11 @@ class Admission:
 
 
 def _fitting(
-    matcher: Matcher, offered: Sequence[Measured], known: Sequence[Measured]
+    matcher: Matcher, offered: Sequence[Measured], known: Sequence[Measured], least: float = -np.inf
 ) -> dict[Measured, Measured]:
     """Those that match the known references, each with itself turned as they are."""
     enrolled = matcher.enroll(known)
-    least = matcher.model.calibration.at(len(enrolled.distinct)).mismatch
+    least = max(least, matcher.model.calibration.at(len(enrolled.distinct)).mismatch)
     return {
         one: one.turned(comparison.rotation)
         for one, comparison in zip(offered, matcher.compare(offered, enrolled), strict=True)
@@ -48,7 +48,7 @@ def _fitting(
     }
 
 
-def _core(matcher: Matcher, distinct: Sequence[Measured]) -> list[Measured]:
+def _core(matcher: Matcher, distinct: Sequence[Measured], least: float) -> list[Measured]:
     """Of the closest bare majority, those that match most of its other members one to one."""
     attempts = np.array([matcher.assess(distinct, matcher.enroll([one])) for one in distinct])[
         ..., 1
@@ -57,23 +57,24 @@ def _core(matcher: Matcher, distinct: Sequence[Measured]) -> list[Measured]:
     np.fill_diagonal(attempts, np.inf)
     group = np.argsort(-attempts[np.sort(attempts)[:, -size].argmax()])[:size]
     typical = np.sort(attempts[np.ix_(group, group)])[:, (size - 1) // 2]
-    least = matcher.model.calibration.at(1).mismatch
     return [distinct[group[at]] for at in np.argsort(-typical)[:CORE] if typical[at] >= least]
 
 
-def _majority(matcher: Matcher, offered: Sequence[Measured]) -> dict[Measured, Measured]:
+def _majority(
+    matcher: Matcher, offered: Sequence[Measured], least: float
+) -> dict[Measured, Measured]:
     """Those by the person who made most of them, if anybody did. A copy has no vote."""
     distinct = matcher.enroll(offered).measured
     if len(distinct) == 1:
         return {one: one for one in offered}
-    core, found = _core(matcher, distinct), dict[Measured, Measured]()
+    core, found = _core(matcher, distinct, least), dict[Measured, Measured]()
     if len(core) < 2:
         return {}
     for one in core:
-        found |= _fitting(matcher, [one], [other for other in core if other is not one])
+        found |= _fitting(matcher, [one], [other for other in core if other is not one], least)
     if not found:
         return {}
-    found |= _fitting(matcher, [one for one in offered if one not in core], list(found))
+    found |= _fitting(matcher, [one for one in offered if one not in core], list(found), least)
     return found if 2 * sum(one in found for one in distinct) > len(distinct) else {}
 
 
@@ -96,7 +97,8 @@ def specimens(matcher: Matcher, document: Document) -> Admission:
     if len(whole) > MAX_REFERENCES:
         message = f"It holds over {MAX_REFERENCES} signatures."
         return Admission(document, problem=NotJudged("poor_quality", message))
-    repeats = _majority(matcher, whole)
+    # Repeats in one file are from one sitting, and co-signers are to be expected.
+    repeats = _majority(matcher, whole, matcher.model.calibration.at(1).clear_try)
     # A flawed signature may be the writer's, and the whole one beside it a clerk's.
     if len(repeats) < min(sum(at in document.measured for at in sure), FEWEST_REPEATS):
         message = f"It holds {len(sure)} signatures that are not all alike: give a zone."
@@ -112,7 +114,8 @@ def admit(
     offered = [one for file in files for one in file.kept]
     if not offered:
         return list(files)
-    fitting = _fitting(matcher, offered, stored) if stored else _majority(matcher, offered)
+    least = matcher.model.calibration.at(1).mismatch
+    fitting = _fitting(matcher, offered, stored) if stored else _majority(matcher, offered, least)
     cause = UNLIKE_STORED if stored else UNLIKE_MOST if fitting else NO_MAJORITY
 
     def checked(file: Admission) -> Admission:

@@ -24,7 +24,7 @@ UNSURE = "It matches, but it may be other handwriting and not a signature."
 
 def _is_try(document: Document, at: int, comparison: Comparison, thresholds: Thresholds) -> bool:
     """Whether it is a try at this signature. What may be no signature must match more clearly."""
-    least = thresholds.attempt if document.detections[at].is_sure else thresholds.stranger
+    least = thresholds.attempt if document.detections[at].is_sure else thresholds.clear_try
     return comparison.attempt >= least or comparison.is_copy
 
 

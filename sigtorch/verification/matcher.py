@@ -38,8 +38,8 @@ def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
 
 
 def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
-    whole = (enrolled.layouts @ outline.layouts[0]).max()
-    best = (enrolled.piece_layouts @ outline.layouts[0]).max()
+    whole = (enrolled.layouts @ outline.layouts[0]).mean()
+    best = (enrolled.piece_layouts @ outline.layouts[0]).max(1).mean()
     return bool(best > max(whole, PIECE_LIKENESS))
 
 

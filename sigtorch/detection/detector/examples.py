@@ -12,6 +12,7 @@ from torch.utils.data import IterableDataset
 
 from sigtorch.data.boxed import BoxedPage
 from sigtorch.data.synthetic import capture, crops, documents
+from sigtorch.data.synthetic.canvas import Canvas
 from sigtorch.data.synthetic.lettering import pick
 from sigtorch.data.synthetic.supplies import Supplies
 from sigtorch.detection.detector.glance import glimpse
@@ -28,14 +29,12 @@ DOCUMENTS = {
     documents.identity_card: 1.5,
 }
 CLOSE_UPS = {crops.bare: 19, crops.cut_off: 7, crops.cluttered: 13, crops.typed: 10, crops.pair: 2}
-REAL_SHARE = 0.35
+REAL_SHARE, SIGNED_ANEW_SHARE = 0.4, 0.5
 TURNED_SHARE = 0.15
 REAL_SIZE = 800  # real pages are kept with the area of a square of this side
 BATCH_PIXELS, STEP_PIXELS = 130_000, 600_000
-GLIMPSES, GLIMPSES_KEPT = (
-    48,
-    20_000,
-)  # in a step, and drawn from: they cost more to make than to use
+# In a step, and kept to draw from: they cost more to make than to use.
+GLIMPSES, GLIMPSES_KEPT = 96, 20_000
 
 
 @dataclass(frozen=True)
@@ -98,6 +97,30 @@ def generated(supplies: Supplies, rng: Generator) -> Labelled:
     if draw in DOCUMENTS and rng.random() < 0.5:  # it is drawn at about the size that it is seen at
         return page
     return replace(page, grey=capture.scanned(page.grey, 0.1 if draw in DOCUMENTS else 0.3, rng))
+
+
+def signed_anew(
+    page: Labelled, real: list[Labelled], supplies: Supplies, rng: Generator
+) -> Labelled:
+    """A real page with others' signatures, since its own are few enough to learn by heart."""
+    grey, outlines = page.grey.copy(), []
+    paper, shaper = np.median(grey[::8, ::8]), Canvas(1, 1, supplies, rng)
+    for box in page.boxes():
+        grey[window(grow(box, 2, frame_of(grey)))] = paper
+    for x, y, width, height in page.boxes():
+        size = size_of((x, y, width, height)) * rng.lognormal(-0.1, 0.2)
+        for _ in range(pick([1, 1, 1, 2, 3], rng)):  # further signers stand in a close column
+            if (other := pick(real, rng)).outlines and rng.random() < 0.5:
+                cut = window(grow(pick(other.boxes(), rng), 0, frame_of(other.grey)))
+                cover = resize(ink := 255 - other.grey[cut], size / np.sqrt(ink.size))
+            else:
+                cover = shaper.shaped(supplies.signature(rng), size)
+            box = (max(0, x + int(rng.normal(0, size / 6))), max(0, y), *frame_of(cover))
+            if (area := grey[window(box)]).shape == cover.shape:
+                np.minimum(area, 255 - cover, out=area)
+                outlines.append(rim_of(box))
+            y += int(len(cover) * rng.uniform(0.85, 1.5))
+    return Labelled(grey, outlines, [(True, False)] * len(outlines))
 
 
 def altered(page: Labelled, rng: Generator) -> Labelled:
@@ -163,13 +186,19 @@ class Steps(IterableDataset):
     settings: Settings
     rng: Generator
 
+    def _real_page(self) -> Labelled:
+        page = pick(self.real, self.rng)
+        if self.rng.random() < SIGNED_ANEW_SHARE:
+            page = signed_anew(page, self.real, self.supplies, self.rng)
+        return altered(page, self.rng)
+
     def __iter__(self) -> Iterator[Step]:
         rng, settings, batches = self.rng, self.settings, []
         waiting: dict[tuple, list[Example]] = defaultdict(list)
         glimpsed: deque[tuple[np.ndarray, tuple[bool, bool]]] = deque(maxlen=GLIMPSES_KEPT)
         while True:
             is_real = bool(self.real) and rng.random() < REAL_SHARE
-            page = altered(pick(self.real, rng), rng) if is_real else generated(self.supplies, rng)
+            page = self._real_page() if is_real else generated(self.supplies, rng)
             turns = int(rng.integers(1, 4)) if rng.random() < TURNED_SHARE else 0
             page = page.turned(90 * turns) if turns else page
             if not is_real or rng.random() < 0.3:  # most real pages are plainly not bare

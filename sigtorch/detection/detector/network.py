@@ -105,9 +105,11 @@ class Detector(PageNetwork):
     def propose(self, grey: np.ndarray) -> list[Proposal]:
         """The likely and the merely possible signatures on a page, likeliest first."""
         bare, cut_off = self.glance_at(grey)
+        whole = Proposal((0, 0, *frame_of(grey)), bare, 0, cut_off)
         if bare > self.settings.bare:
-            return [Proposal((0, 0, *frame_of(grey)), bare, 0, cut_off)]
-        return self.search(grey)
+            return [whole]
+        doubtful = replace(whole, confidence=bare * self.settings.threshold)
+        return self.search(grey) or [doubtful] * (bare > self.settings.candidate)
 
     def glance_at(self, grey: np.ndarray) -> list[float]:
         return self.run(self.glance, glimpse(grey, self.settings.most_gain))[0].sigmoid().tolist()

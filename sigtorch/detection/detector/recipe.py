@@ -145,7 +145,9 @@ def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
     fit.run_steps(DetectorTask(detector, cfg.model), DataLoader(steps, None), gradient_clip_val=2)
 
     held_out = [*real[kept:], *(altered(page, rng) for page in real[kept:])]
-    held_out += [generated(supplies, rng) for _ in range(len(held_out) or 100)]
+    held_out += [
+        generated(supplies, rng) for _ in range(max(len(held_out) // 4, 100 - len(held_out)))
+    ]
     trained = copy.deepcopy(detector).for_inference(cfg.device)
     matches, count = _validate(trained, held_out), min(GLANCED_AT, 10 * cfg.model.steps)
     bare = _least_bare(trained, chain(held_out, (generated(supplies, rng) for _ in range(count))))
