@@ -4,18 +4,22 @@
 
 DATA gets train/ and test/, each with a folder for each collection, and letters-train.csv and
 letters-test.csv for Tobacco800. Every fourth writer and letter is for testing, on every run.
+DATA/pages holds a small copy of the training part, for the detector and the separator.
 """
 
 import csv
 import re
+import shutil
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from sigtorch.data.layouts import read_samples
+from sigtorch.data.synthetic.supplies import PER_WRITER, ink_of
 
 TEST_EVERY = 4
 NAMESAKES = 5
@@ -114,9 +118,28 @@ def split_letters(source, out):
             )
 
 
+def pack_for_pages(data):
+    """What the detector and the separator learn from, small enough to send to a rented GPU."""
+    out, rng, written = data / "pages", np.random.default_rng(0), Counter()
+    for sample in rng.permutation(read_samples(data / "train")):
+        folder = out / "inks" / sample.collection / Path(sample.writer).name / "genuine"
+        written[folder] += 1
+        if written[folder] <= (1 if sample.collection == "crossmedia" else PER_WRITER):
+            folder.mkdir(parents=True, exist_ok=True)
+            ink = ink_of(cv2.imread(sample.source, cv2.IMREAD_GRAYSCALE))
+            paper = Image.fromarray(np.pad(255 - ink // 32 * 36, 4, constant_values=255))
+            paper.save(folder / f"{written[folder]}.png", optimize=True)
+    letters = (data / "letters-train.csv").read_text()
+    for path in {Path(row["image"]) for row in csv.DictReader(letters.splitlines())}:
+        shutil.copy(path, out)
+        letters = letters.replace(str(path), path.name)
+    (out / "letters.csv").write_text(letters)
+
+
 if __name__ == "__main__":
     signatures, data = map(Path, sys.argv[1:])
     for folder, collection in FOLDERS.items():
         link_collection(signatures / folder, collection, data)
     draw_svc(signatures / "svc2004", data)
     split_letters(signatures / "tobacco800", data)
+    pack_for_pages(data)

@@ -5,10 +5,15 @@ defaults:
 precision: bf16-mixed
 
 data:
-  root: ${data.folder}/train
-  boxes: ${data.folder}/letters-train.csv
+  root: ${data.folder}/pages/inks
+  boxes: ${data.folder}/pages/letters.csv
   fonts: ${data.folder}/fonts
   folder: ??? # made by scripts/split_signatures.py
+  workers: 14
+  synthetic:
+    writers: 400
 
 model:
-  steps: 11000
+  steps: 10000
+  pixels: 5000000
+  learning_rate: 0.001

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from torch import Tensor, nn
 
+from sigtorch.detection.networks import ConvNorm
 from sigtorch.imaging.ink import darkness, halved
 
 SIZE = (192, 64)  # every image is stretched to this, lying on its long side
@@ -24,11 +25,9 @@ def glimpse(grey: np.ndarray, most_gain: float) -> np.ndarray:
 class Glance(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        convolutions = [nn.Conv2d(1, WIDTHS[0], 8, 4, 2), nn.Conv2d(WIDTHS[0], WIDTHS[0], 3, 1, 1)]
-        convolutions += [nn.Conv2d(a, b, 3, 2, 1) for a, b in pairwise(WIDTHS)]
-        for convolution in convolutions:
-            nn.init.kaiming_normal_(convolution.weight)
-        self.layers = nn.Sequential(*(m for c in convolutions for m in (c, nn.ReLU(inplace=True))))
+        blocks = [ConvNorm(1, WIDTHS[0], 4, 7), ConvNorm(WIDTHS[0], WIDTHS[0])]
+        blocks += [ConvNorm(a, b, 2) for a, b in pairwise(WIDTHS)]
+        self.layers = nn.Sequential(*(m for b in blocks for m in (b, nn.ReLU(inplace=True))))
         cells = SIZE[0] * SIZE[1] // 32**2
         self.head = nn.Sequential(
             nn.Flatten(), nn.Linear(cells * WIDTHS[-1], 64), nn.ReLU(), nn.Linear(64, 2)
@@ -36,5 +35,5 @@ class Glance(nn.Module):
 
     def forward(self, glimpses: Tensor) -> Tensor:
         """(N, 2): the logits that it holds one signature alone, and that this is cut off."""
-        dark = (glimpses / 255).sqrt().to(self.get_parameter("layers.0.weight").dtype)
+        dark = (glimpses / 255).sqrt().to(self.get_parameter("head.1.weight").dtype)
         return self.head(self.layers(dark[..., None].permute(0, 3, 1, 2))).float()

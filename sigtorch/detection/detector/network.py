@@ -98,9 +98,8 @@ class Detector(PageNetwork):
         signature, shift, sides, marks = grid.flatten(2).mT.split([1, 2, 2, 2], -1)
         middle, half = centres + shift * USUAL_SIDE, sides.clamp(max=4).exp() * USUAL_SIDE / 2
         corners = torch.cat([middle - half, middle + half], -1)
-        return Cells(
-            centres.expand_as(middle), signature[..., 0] - 4, corners, marks, turns
-        )  # few cells hold one
+        likely = signature[..., 0] - 4  # few cells hold one
+        return Cells(centres.expand_as(middle), likely, corners, marks, turns)
 
     def propose(self, grey: np.ndarray) -> list[Proposal]:
         """The likely and the merely possible signatures on a page, likeliest first."""

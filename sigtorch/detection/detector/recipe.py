@@ -1,6 +1,7 @@
 """Train the detector on real and generated pages, and choose its threshold."""
 
 import copy
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,16 +15,16 @@ import torch.nn.functional as F
 from omegaconf import DictConfig
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.utils.data import DataLoader
 from torchvision.ops import generalized_box_iou_loss
 
 from sigtorch.console import track
 from sigtorch.data.boxed import read_boxed
-from sigtorch.detection.detector.examples import STEP_PIXELS, Labelled, Steps, altered, generated
+from sigtorch.detection.detector.examples import Step, steps
 from sigtorch.detection.detector.network import STRIDE, Cells, Detector
+from sigtorch.detection.detector.pages import Labelled, altered, generated
 from sigtorch.evaluation.detection import Matches, match_boxes
 from sigtorch.training.fitting import Fit, ScheduledTask
-from sigtorch.training.pages import finish, load_supplies, starting_network
+from sigtorch.training.pages import endless, finish, load_supplies, starting_network
 
 # Where the ResNet's layers go in the detector.
 LAYERS = {"layer1.0": "stem.3", "layer2.0": "body.0", "layer3.0": "body.1", "layer3.1": "body.2"}
@@ -34,10 +35,9 @@ PARTS = {
     "bn2": "second.1",
     "downsample": "shortcut",
 }
-GLANCED_AT, WRONGLY_BARE = (
-    3000,
-    0.004,
-)  # generated pages, and the share of those not bare that may pass
+# Generated pages, and the share of those not bare that may pass for bare.
+GLANCED_AT, WRONGLY_BARE = 3000, 0.006
+USUAL_VIEW = 90_000  # pixels
 CORE = 0.3  # cells this share of a box's sides from its middle should find it
 
 
@@ -54,34 +54,23 @@ def _start_from_imagenet(detector: Detector, name: str) -> None:
     detector.load_state_dict(detector.state_dict() | state)
 
 
-def _losses(cells: Cells, index: int, rows: Tensor) -> Tensor:
-    """For one view: the losses of finding, of boxing and of marking its signatures."""
-    logits = cells.signature[index]
-    wanted, weights = torch.zeros_like(logits), torch.ones_like(logits)
-    boxing = marking = logits.new_zeros(())
-    if len(rows):
-        middles, sides = (rows[:, :2] + rows[:, 2:4]) / 2, rows[:, 2:4] - rows[:, :2]
-        reach = (CORE * sides).clamp(STRIDE * 0.55)
-        distance, owner = ((cells.centres[index, :, None] - middles).abs() / reach).amax(-1).min(1)
-        core = (distance <= 1).nonzero()[:, 0]
-        # Large boxes have many cells, and sheets many boxes: neither should outweigh the rest.
-        share = 1 / owner[core].bincount()[owner[core]] / len(rows) ** 0.5
-        own = rows[owner[core]]
-        misfit = generalized_box_iou_loss(cells.corners[index, core], own[:, :4])
-        boxing = misfit @ share
-        marking = (
-            F.binary_cross_entropy_with_logits(
-                cells.marks[index, core], own[:, 4:], reduction="none"
-            ).sum(1)
-            @ share
-        )
-        # A cell should be only as sure as its box is good, so that the best box wins the vote.
-        wanted[core] = (1.3 - misfit.detach()).clamp(0.3, 1)
-        weights[distance < 1.5] = 0.15
-        weights[core] = 3 * share
-    surprise = F.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
-    finding = (weights * surprise * (logits.sigmoid() - wanted).abs()).sum()
-    return torch.stack([finding, boxing, marking])
+def _losses(cells: Cells, boxes: Tensor) -> Tensor:
+    """Summed over a batch of views: the losses of finding, boxing and marking their signatures."""
+    low, high = boxes[:, None, :, :2], boxes[:, None, :, 2:4]
+    reach = (CORE * (high - low)).clamp(STRIDE * 0.55)
+    distance, owner = ((cells.centres[:, :, None] - (low + high) / 2).abs() / reach).amax(-1).min(2)
+    is_core, own = distance <= 1, boxes.take_along_dim(owner[..., None], 1)
+    # Large boxes have many cells, and sheets many boxes: neither should outweigh the rest.
+    sizes = (F.one_hot(owner, boxes.shape[1]) * is_core[..., None]).sum(1)
+    share = is_core / (sizes.gather(1, owner) * (sizes > 0).sum(1, keepdim=True).sqrt()).clamp(1)
+    misfit = generalized_box_iou_loss(cells.corners, own[..., :4])
+    marking = F.binary_cross_entropy_with_logits(cells.marks, own[..., 4:], reduction="none")
+    # A cell should be only as sure as its box is good, so that the best box wins the vote.
+    wanted = is_core * (1.3 - misfit.detach()).clamp(0.3, 1)
+    weights = torch.where(is_core, 3 * share, torch.where(distance < 1.5, 0.15, 1))
+    surprise = F.binary_cross_entropy_with_logits(cells.signature, wanted, reduction="none")
+    finding = weights * surprise * (cells.signature.sigmoid() - wanted).abs()
+    return torch.stack([finding, 2 * share * misfit, share * marking.sum(-1)]).sum((1, 2))
 
 
 class DetectorTask(ScheduledTask):
@@ -90,21 +79,21 @@ class DetectorTask(ScheduledTask):
         self.detector = detector.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         detector.stem.requires_grad_(False)
         detector.eval()  # each batch holds one kind of page, so its statistics would mislead
+        detector.glance.train()
 
-    def training_step(self, step: tuple[list, Tensor, Tensor]) -> Tensor:
-        (batches, glimpses, answers), losses, turns = step, [], []
-        for views, labels, wanted in batches:
-            cells = self.detector(views)
-            with torch.autocast(self.device.type, enabled=False):
-                losses += [_losses(cells, index, rows) for index, rows in enumerate(labels)]
-            # Only a page has a clear way up, and the larger the view the clearer.
-            turns.append(F.cross_entropy(cells.turns, wanted) * views.numel() / STEP_PIXELS)
-        finding, boxing, marking = torch.stack(losses).sum(0) / 10
-        surprise = F.binary_cross_entropy_with_logits(
-            self.detector.glance(glimpses), answers.float(), reduction="none"
-        )
-        parts = {"finding": finding, "boxing": 2 * boxing, "marking": marking}
-        parts["turning"] = torch.stack(turns).sum() / 2
+    def training_step(self, step: Step) -> Tensor:
+        cells, losses, turning = [self.detector(batch.view) for batch in step.batches], [], []
+        glances = self.detector.glance(step.glimpses)
+        with torch.autocast(self.device.type, enabled=False):
+            for own, (views, boxes, turns) in zip(cells, step.batches, strict=True):
+                losses.append(_losses(own, boxes))
+                # Only a page has a clear way up, and the larger the view the clearer.
+                turning.append(F.cross_entropy(own.turns, turns) * views.numel() / 2)
+            answers = step.answers.float()
+            surprise = F.binary_cross_entropy_with_logits(glances, answers, reduction="none")
+        names, pixels = ("finding", "boxing", "marking"), self.settings.pixels
+        parts = dict(zip(names, torch.stack(losses).sum(0) * USUAL_VIEW / pixels, strict=True))
+        parts["turning"] = torch.stack(turning).sum() / pixels
         parts["glancing"] = (surprise[:, 0] + surprise[:, 1] * answers[:, 0]).mean()
         self.log_dict({f"train/{name}": loss for name, loss in parts.items()}, prog_bar=True)
         return torch.stack([*parts.values()]).sum()
@@ -137,12 +126,11 @@ def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
         _start_from_imagenet(detector, cfg.model.backbone)
     boxed = read_boxed(str(cfg.data.boxes)) if cfg.data.boxes else []
     real = [Labelled.real(page) for page in track(boxed, "Reading pages")]
-    kept = len(real) - round(
-        cfg.data.validation * len(real)
-    )  # neighbours in a list are often alike
+    # Neighbours in a list are often alike, so its end is held out.
+    kept = len(real) - round(cfg.data.validation * len(real))
     supplies = load_supplies(cfg, rng)
-    steps = Steps(supplies, real[:kept], detector.settings, fit.fresh_rng())
-    fit.run_steps(DetectorTask(detector, cfg.model), DataLoader(steps, None), gradient_clip_val=2)
+    source = functools.partial(steps, supplies, real[:kept], detector.settings, cfg.model.pixels)
+    fit.run_steps(DetectorTask(detector, cfg.model), endless(source, fit), gradient_clip_val=2)
 
     held_out = [*real[kept:], *(altered(page, rng) for page in real[kept:])]
     held_out += [

@@ -105,8 +105,8 @@ class Inked:
         return View(cv2.convertScaleAbs(dark, alpha=gain, beta=1), self.region, zoom)
 
 
-def padded(dark: np.ndarray) -> np.ndarray:
+def padded(dark: np.ndarray, multiple: int = MULTIPLE) -> np.ndarray:
     height, width = dark.shape
     return cv2.copyMakeBorder(
-        dark, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_CONSTANT
+        dark, 0, -height % multiple, 0, -width % multiple, cv2.BORDER_CONSTANT
     )

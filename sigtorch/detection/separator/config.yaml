@@ -1,6 +1,7 @@
 data:
   boxes: null # a CSV of real pages, whose print is laid under signatures
   fonts: null # a folder made by scripts/fetch_fonts.sh; null is Matplotlib's few fonts
+  workers: 0 # processes that draw the examples; a GPU needs many
   synthetic:
     writers: 150
 
