@@ -38,7 +38,7 @@ def test_a_cheque_gets_the_cpus_boxes(signed, tmp_path):
 
 def test_a_batch_gets_the_cpus_decisions(run, enrolled, collection):
     on_gpu, on_cpu = (
-        run("verify", enrolled.path, "--from", collection, "--device", device, "--json").rows
+        run("verify", enrolled.store.path, "--from", collection, "--device", device, "--json").rows
         for device in ("cuda", "cpu")
     )
     assert [row["decision"] for row in on_gpu] == [row["decision"] for row in on_cpu]

@@ -15,5 +15,5 @@ data:
 
 model:
   steps: 10000
-  pixels: 5000000
+  pixels: 9000000
   learning_rate: 0.001

@@ -14,5 +14,5 @@ data:
     writers: 400
 
 model:
-  steps: 10000
+  steps: 6000
   batch_size: 64

@@ -11,7 +11,7 @@ from sigtorch.data.synthetic import capture, crops, documents
 from sigtorch.data.synthetic.canvas import Canvas, Signed
 from sigtorch.data.synthetic.lettering import pick
 from sigtorch.data.synthetic.supplies import Supplies
-from sigtorch.imaging.boxes import Box, frame_of, grow, rim_of, size_of, window
+from sigtorch.imaging.boxes import Box, frame_of, grow, rim_of, share_within, size_of, window
 from sigtorch.imaging.ink import darkness, resize
 from sigtorch.imaging.reading import to_grey
 
@@ -141,7 +141,8 @@ def signed_anew(
 
 def altered(page: Labelled, rng: Generator) -> Labelled:
     """A real page: whole, in part, or as a zone around one."""
-    boxes, chance = page.boxes(), rng.random()
+    whole, chance = (0, 0, *frame_of(page.grey)), rng.random()
+    boxes = [box for box in page.boxes() if share_within(box, whole) > 0.5]
     if boxes and chance < 0.2:
         box = pick(boxes, rng)
         return page.cropped(grow(box, rng.uniform(0.05, 1.3) * size_of(box), frame_of(page.grey)))

@@ -77,7 +77,7 @@ class DetectorTask(ScheduledTask):
     def __init__(self, detector: Detector, settings: DictConfig) -> None:
         super().__init__(settings)
         self.detector = detector.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        detector.stem.requires_grad_(False)
+        detector.stem.requires_grad_(not settings.init)  # frozen, it fine-tunes faster
         detector.eval()  # each batch holds one kind of page, so its statistics would mislead
         detector.glance.train()
 
