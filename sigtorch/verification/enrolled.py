@@ -34,7 +34,7 @@ class Enrolled:
     @property
     def fingerprint(self) -> tuple:
         """It differs whenever the references do, even in another gallery of the same name."""
-        return self.writer, self.ids, [zlib.crc32(one.line.copy()) for one in self.outlines]
+        return self.writer, self.ids, [zlib.crc32(one.line.tobytes()) for one in self.outlines]
 
     @functools.cached_property
     def layouts(self) -> np.ndarray:

@@ -125,7 +125,7 @@ def _read_rings(drawing: np.ndarray, centres: np.ndarray, turns: np.ndarray) -> 
         for at in range(len(RINGS)):
             total, squares = total + patch[at], squares + patch[at] ** 2
         mean = total / np.float32(len(RINGS))
-        gain = np.float32(1 / np.sqrt(max(squares - total * mean, 0) + 1e-9))
+        gain = np.float32(1 / np.sqrt(max(float(squares - total * mean), 0.0) + 1e-9))
         for at in range(len(RINGS)):
             patch[at] = (patch[at] - mean) * gain
     return patches

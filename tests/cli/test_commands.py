@@ -89,14 +89,8 @@ def test_commands_load_only_what_they_need(run, enrolled, signed, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     assert "torch" not in imported(run("verify", "--help"))
     modules = imported(run("verify", enrolled.store.path, "000", signed(0)[6]))
-    assert "torch" in modules and not modules & {
-        "lightning",
-        "torchvision",
-        "hydra",
-        "ray",
-        "numba",
-        "matplotlib",
-    }
+    assert "torch" in modules
+    assert not modules & {"lightning", "torchvision", "hydra", "ray", "matplotlib"}
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,12 @@ def _past_edge(page: Canvas, box: Box, lost: float) -> Box:
     """The box, moved until a share of it lies past one edge. Tops and tails hold less ink."""
     x, y, width, height = box
     across, down = lost * width, min(0.7, 1.5 * lost) * height
-    places = [(-across, y), (page.width - width + across, y)]
-    places += [(x, -down), (x, page.height - height + down)]
+    places = [
+        (-across, y),
+        (page.width - width + across, y),
+        (x, -down),
+        (x, page.height - height + down),
+    ]
     left, top = places[page.rng.choice(4, p=[0.3, 0.4, 0.12, 0.18])]
     return int(left), int(top), width, height
 

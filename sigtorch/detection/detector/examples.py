@@ -25,7 +25,7 @@ NO_BOX = (-1e4, -1e4, -9e3, -9e3, 0, 0)  # far from every cell
 class Example(NamedTuple):
     view: np.ndarray
     boxes: np.ndarray  # (MOST_BOXES, 6): the corners and marks of each signature, and then NO_BOX
-    turns: int
+    turns: np.ndarray
 
 
 class Step(NamedTuple):
@@ -50,7 +50,7 @@ def seen(page: Labelled, turns: int, settings: Settings, rng: Generator) -> Exam
             rows.append((x, y, x + width, y + height, cluttered, cut_off or shown < 0.75))
     boxes = np.array([*rows, *[NO_BOX] * MOST_BOXES][:MOST_BOXES], np.float32)
     # Large views are padded further, since a GPU plans its work anew for each shape.
-    return Example(padded(page.grey, MULTIPLE * (1 + (size > 200))), boxes, turns)
+    return Example(padded(page.grey, MULTIPLE * (1 + (size > 200))), boxes, np.array(turns))
 
 
 def _real_page(real: list[Labelled], supplies: Supplies, rng: Generator) -> Labelled:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -65,7 +65,7 @@ class Detector(PageNetwork):
     kind = "detector"
     settings: Settings
 
-    def __init__(self, **settings: float) -> None:
+    def __init__(self, **settings: Any) -> None:
         super().__init__()
         self.settings = Settings(**settings)
         self.stem = nn.Sequential(

@@ -19,7 +19,7 @@ from torchvision.ops import generalized_box_iou_loss
 
 from sigtorch.console import track
 from sigtorch.data.boxed import read_boxed
-from sigtorch.detection.detector.examples import Step, steps
+from sigtorch.detection.detector.examples import steps
 from sigtorch.detection.detector.network import STRIDE, Cells, Detector
 from sigtorch.detection.detector.pages import Labelled, altered, generated
 from sigtorch.evaluation.detection import Matches, match_boxes
@@ -81,7 +81,8 @@ class DetectorTask(ScheduledTask):
         detector.eval()  # each batch holds one kind of page, so its statistics would mislead
         detector.glance.train()
 
-    def training_step(self, step: Step) -> Tensor:
+    def training_step(self, step: Any) -> Tensor:
+        """Learn from an `examples.Step`, whose arrays the loader has made into tensors."""
         cells, losses, turning = [self.detector(batch.view) for batch in step.batches], [], []
         glances = self.detector.glance(step.glimpses)
         with torch.autocast(self.device.type, enabled=False):

@@ -86,7 +86,7 @@ def counterparts(
     products = (asked.detach().flatten(0, 1) / settings.experts) @ known.detach().flatten(0, 1).T
     shape = (len(asked), PARTS, len(known), PARTS)
     likeness = products.view(shape).transpose(1, 2).contiguous().float().numpy(force=True)
-    weights = np.float32([settings.loose, settings.tight, settings.trust, settings.strain])
+    weights = np.array([settings.loose, settings.tight, settings.trust, settings.strain], "f4")
     found = np.empty((len(asked), len(known), 2, len(Match._fields), PARTS), np.float32)
     for a, own in enumerate(positions.mT.copy()):
         squares = np.square(own[0, :, None] - own[0]) + np.square(own[1, :, None] - own[1])

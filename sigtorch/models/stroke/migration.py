@@ -41,12 +41,12 @@ def from_format_1(
         "pen_width_gap": pen_width,
         "size_gap": size,
     }
-    scorer = Scorer(Settings.from_plain(settings)).requires_grad_(False)
+    scorer = Scorer(config := Settings.from_plain(settings)).requires_grad_(False)
     for name, values in scorer.named_parameters():
         values.fill_(BOUNDS.get(name, 0))
     scorer.sum.weight[0] = torch.tensor([weights.get(name, 0) for name in EVIDENCE])
     scorer.sum.bias.fill_(-GENUINE_DISTANCE)
     for head in ("genuine", "attempt"):
         scorer.get_parameter(f"{head}.linear.weight")[0, :2] = torch.tensor([-1, 1])
-    tensors["axes"] = torch.eye(settings["summary_axes"])
+    tensors["axes"] = torch.eye(config.summary_axes)
     return settings, tensors | scorer.state_dict(prefix="scorer.")

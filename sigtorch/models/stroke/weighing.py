@@ -138,7 +138,7 @@ def _targets(trials: Trials) -> tuple[Tensor, Tensor]:
     return wanted, weights / weights.sum(0)
 
 
-def _surprise(scores: Tensor, wanted: Tensor, weights: Tensor, doubt: float) -> Tensor:
+def _surprise(doubt: float, scores: Tensor, wanted: Tensor, weights: Tensor) -> Tensor:
     """The logistic loss at prior log odds of minus `doubt`, scaled to be alike at any prior."""
     prior = 1 / (1 + math.exp(doubt))
     bits = -prior * math.log2(prior) - (1 - prior) * math.log2(1 - prior)
@@ -164,7 +164,7 @@ def fit_layers(scorer: Scorer, learning: nn.Module, table: Table) -> None:
     def loss() -> Tensor:
         optimiser.zero_grad()
         score, attempt = zip(*(t.T for t in (table.scores(scorer), wanted, weights)), strict=True)
-        total = _surprise(*attempt, 0) + sum(_surprise(*score, d) for d in DOUBTS) / len(DOUBTS)
+        total = _surprise(0, *attempt) + sum(_surprise(d, *score) for d in DOUBTS) / len(DOUBTS)
         total += sum(decay * (now - then).square().sum() for now, then, decay in decaying)
         total.backward()
         return total
