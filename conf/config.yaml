@@ -51,6 +51,11 @@ hydra:
   job:
     name: train
   job_logging:
+    root:
+      level: WARNING # libraries say much that users need not know
+    loggers:
+      sigtorch:
+        level: INFO
     handlers:
       console:
         class: sigtorch.console.Warnings

@@ -14,8 +14,9 @@ from sigtorch.evaluation.protocol import RANDOM, SKILLED, Draw, Plan, Protocol, 
 from sigtorch.models.base import Model
 from sigtorch.models.search import rank_writers
 from sigtorch.models.thresholds import UNCALIBRATED
-from sigtorch.parallel import ordered_map
+from sigtorch.parallel import batched, ordered_map, process_map
 from sigtorch.verification.case import Finding
+from sigtorch.verification.documents import describe_all
 from sigtorch.verification.enrolment import Admission, admit, specimens
 from sigtorch.verification.matcher import Matcher
 from sigtorch.verification.verifier import Verifier
@@ -137,9 +138,11 @@ def run_trials(verifier: Verifier, data: Collection, protocol: Protocol) -> Tria
         ]
 
     plans = protocol.plans(data)
-    return Trials.join(
-        [*chain.from_iterable(track(ordered_map(try_writer, plans), "Scoring", len(plans)))]
-    )
+    # Each file is described once, before the workers fork.
+    used = {row for plan in plans for row in plan.questioned}
+    list(ordered_map(describe_all, batched((data.documents[row] for row in used), 16)))
+    tried = track(process_map(try_writer, plans), "Scoring", len(plans))
+    return Trials.join([*chain.from_iterable(tried)])
 
 
 @torch.no_grad()
@@ -161,4 +164,4 @@ def run_identification(
         ranked = rank_writers(model, described(rows), summaries, profiles.__getitem__)[1]
         return np.bincount(ranked[:, 0].cpu(), minlength=len(known))
 
-    return np.stack(list(track(ordered_map(name, rest), "Identifying", len(rest))))
+    return np.stack(list(track(process_map(name, rest), "Identifying", len(rest))))

@@ -28,7 +28,7 @@ def rank_writers(
     writers = shortlist(model, questioned, summaries)
     resemblance = summaries.new_empty(writers.shape)
     for writer in writers.unique().tolist():
-        listed = writers == writer
-        resemblance[listed] = model.resemblance(questioned[listed.any(1)], profile_of(writer))
+        listed, profile = writers == writer, profile_of(writer)
+        resemblance[listed] = model.resemblance(questioned[listed.any(1)], profile).float()
     resemblance, order = resemblance.sort(descending=True, stable=True)
     return resemblance, writers.gather(1, order)
