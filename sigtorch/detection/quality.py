@@ -13,9 +13,9 @@ SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
 FAINTEST_PEN = 24  # grey levels below the paper
 SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
 STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
-# About one clean crop in a thousand is past these, by scripts/fit_checks.py.
-MOST_BLUR = 0.04
-MOST_PIECES = 2.2  # for each radius of line
+# From what scripts/fit_checks.py prints.
+MOST_BLUR = 0.04  # under one clean crop in a thousand has more
+MOST_PIECES = 2.2  # for each radius of line; one clean crop in a hundred has more
 ROOMY, ABRUPT = 0.02, 0.9  # the least margin for its size, and ink at the edge for its mean
 UNSIGNED = "No signature was found."
 CUT_OFF = "The signature is cut off at the edge of the image."

@@ -41,7 +41,8 @@ def _has_light_ink(small: np.ndarray) -> bool:
 
 def pen_darkness(dark: np.ndarray) -> float:
     """The mean darkness of the darker of Otsu's two classes."""
-    return cv2.mean(dark, cv2.threshold(dark, 0, 1, cv2.THRESH_OTSU)[1])[0]
+    pen = cv2.threshold(dark, 0, 0, cv2.THRESH_TOZERO | cv2.THRESH_OTSU)[1]
+    return cv2.sumElems(pen)[0] / max(cv2.countNonZero(pen), 1)  # quicker than a masked mean
 
 
 def binarise(dark: np.ndarray, floor: float, reach: int = 5) -> np.ndarray:
