@@ -104,7 +104,7 @@ def conditions(cheques):
 
 
 def two_pages(*paths):
-    first, second = (Image.open(path).convert("L") for path in paths)
+    first, second = (Image.fromarray(grey(path)) for path in paths)
     first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=[second])
     return file.getvalue()
 

@@ -14,6 +14,6 @@ data:
     writers: 400
 
 model:
-  steps: 10000
+  steps: 9000
   pixels: 9000000
   learning_rate: 0.001

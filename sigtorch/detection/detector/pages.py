@@ -19,10 +19,10 @@ from sigtorch.imaging.reading import to_grey
 DOCUMENTS = {
     documents.cheque: 10,
     documents.form: 10,
-    documents.sheet: 7,
+    documents.sheet: 14,
     documents.identity_card: 1.5,
 }
-CLOSE_UPS = {crops.bare: 19, crops.cut_off: 7, crops.cluttered: 13, crops.typed: 10, crops.pair: 2}
+CLOSE_UPS = {crops.bare: 19, crops.cut_off: 7, crops.cluttered: 13, crops.typed: 10, crops.pair: 4}
 REAL_SIZE = 800  # real pages are kept with the area of a square of this side
 
 
