@@ -201,11 +201,19 @@ def test_a_damaged_foreign_or_newer_file_is_not_written_to(
 
 
 @pytest.mark.parametrize(
-    ("kind", "score"), [("stroke", -0.172), ("mlp", -1.317), ("rules3ext", -1.327)]
+    ("kind", "version", "score"),
+    [
+        ("stroke", 1, -0.172),
+        ("mlp", 1, -1.317),
+        ("rules3ext", 1, -1.327),
+        ("stroke", 2, 3.593),
+        ("mlp", 2, -1.256),
+        ("rules3ext", 2, -0.422),
+    ],
 )
-def test_format_1_files_open_and_score_as_they_did(tmp_path, kind, score):
-    path = shutil.copy(FIXTURES / "gallery-1.db", tmp_path)
-    gallery = Gallery(path, FIXTURES / f"{kind}-1.safetensors")
+def test_files_of_each_format_open_and_score_as_they_did(tmp_path, kind, version, score):
+    path = shutil.copy(FIXTURES / f"gallery-{version}.db", tmp_path)
+    gallery = Gallery(path, FIXTURES / f"{kind}-{version}.safetensors")
     assert gallery.writers() == {"007": 3, "Müller": 3}
     genuine, stranger = FIXTURES / "007.png", synthetic_writer(99, 1)[0].source
     assert gallery.identify(genuine).candidates[0].writer == "007"

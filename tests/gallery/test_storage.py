@@ -96,3 +96,12 @@ def test_a_removal_whose_rewrite_failed_says_so_and_can_be_repeated(released, mo
     assert released.stat().st_size < size and "Müller".encode() not in released.read_bytes()
     with pytest.raises(SigtorchError, match="No writer"):
         gallery.remove("Müller")
+
+
+def test_a_case_of_format_2_opens_with_its_decision_and_its_evidence(tmp_path):
+    gallery = Gallery(shutil.copy(FIXTURES / "gallery-2.db", tmp_path))
+    [case] = (one.to_dict() for one in gallery.cases(search="cheque=0041"))
+    assert (case["writer"], case["decision"], case["similarity"]) == ("007", "accept", 87.8)
+    assert [review["reason"] for review in case["reviews"]] == ["Confirmed by phone"]
+    gallery.report(case["case"], tmp_path / "case.html")
+    assert (tmp_path / "case.html").read_text().count("data:image/") >= 5
