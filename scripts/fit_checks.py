@@ -53,4 +53,4 @@ neighbours = pairwise(outlines)
 piece_likeness = [
     (own[0].piece_layouts @ one.layouts[0]).max() for own, other in neighbours for one in other
 ]
-show("Strangers' likeness to a piece", piece_likeness, 0.95)
+show("Strangers' likeness to a piece", piece_likeness, 0.85)

@@ -1,12 +1,13 @@
 """Cut one boxed signature out of a page, and leave everything else behind."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sigtorch.detection.detector.network import Proposal
-from sigtorch.detection.quality import check_contrast, check_shape
+from sigtorch.detection.quality import check_contrast, check_shape, is_overprinted
 from sigtorch.detection.separator.network import Separator, Settings
 from sigtorch.imaging.boxes import Box, Frame, around, frame_of, grow, rim_of, size_of, window
 from sigtorch.imaging.ink import NEIGHBOURS, darkness, find_ink, isolate
@@ -16,6 +17,12 @@ from sigtorch.imaging.signature import Signature
 
 MARGIN = 0.06  # around the ink, as a share of its size
 NEAR = 0.15  # on clean paper, marks that come within this share of a box's size belong to it
+
+
+class Cut(NamedTuple):
+    signature: Signature
+    at_edge: bool  # of the page
+    is_overprinted: bool
 
 
 def _moved(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
@@ -82,8 +89,8 @@ def cut_out(
     proposal: Proposal,
     straighten: np.ndarray | None,
     separator: Separator,
-) -> tuple[Signature, bool]:
-    """The signature, and whether it reaches the page's edge. It raises NotJudged for too little."""
+) -> Cut:
+    """It raises NotJudged if there is too little to judge."""
     settings, frame = separator.settings, frame_of(page)
     # Ink that leaves the crop is a rule that the detector missed, or else a long stroke.
     attempts = [(settings.margin, False), (settings.margin, True), (3 * settings.margin, True)]
@@ -99,4 +106,5 @@ def cut_out(
     box = grow(on_page, MARGIN * size_of(on_page), frame)
     scan = to_grey(crop.pixels[tight]).copy()
     at_edge = sum(room_on_page[2:]) - sum(on_page[2:]) < 8
-    return Signature(isolate(dark[tight], marks.mask()[tight]), scan, box, frame, number), at_edge
+    signature = Signature(isolate(dark[tight], marks.mask()[tight]), scan, box, frame, number)
+    return Cut(signature, at_edge, separating and is_overprinted(signature))

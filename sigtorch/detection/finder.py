@@ -28,10 +28,8 @@ from sigtorch.imaging.signature import Signature
 from sigtorch.weights import PathLike
 
 IN_ZONE, STRAYED_IN = 0.55, 0.15  # shares of a signature's box that lie in a zone
-ZONE_MARGINS = (
-    0.35,
-    1.5,
-)  # people sign past a zone, so these shares of its size around it are read
+# People sign past a zone, so these shares of its size around it are read.
+ZONE_MARGINS = (0.35, 1.5)
 LARGEST_CROP = 1_000_000  # pixels
 FAINT_GAIN = 3  # in contrast, to see writing that is too faint to judge
 SAME_INK = 0.8  # the share of a box that lies in a likelier one
@@ -47,6 +45,7 @@ class Detection:
     is_sure: bool  # if not, it counts as a signature only where it matches a writer's
     ink: Signature | None = None  # None if too little could be cut out
     flaw: str | None = None  # why it is too poor to be rejected or enrolled
+    is_overprinted: bool = False  # it may be enrolled, but not rejected
 
 
 class Finder:
@@ -125,12 +124,13 @@ class Finder:
         is_sure = proposal.confidence >= settings.threshold
         found = Detection(number, frame_of(pixels), proposal.box, proposal.confidence, is_sure)
         try:
-            signature, at_edge = cut_out(pixels, number, proposal, straighten, self.separator)
+            cut = cut_out(pixels, number, proposal, straighten, self.separator)
         except NotJudged as problem:
             return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
-        is_cut = at_edge and (proposal.cut_off >= settings.cut_off or ends_abruptly(signature))
+        ink = cut.signature
+        is_cut = cut.at_edge and (proposal.cut_off >= settings.cut_off or ends_abruptly(ink))
         flaw = CUT_OFF if is_cut else None
-        return replace(found, box=signature.box, ink=signature, flaw=flaw)
+        return replace(found, box=ink.box, ink=ink, flaw=flaw, is_overprinted=cut.is_overprinted)
 
 
 def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:

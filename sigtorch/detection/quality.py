@@ -5,6 +5,7 @@ import numpy as np
 
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import around, size_of, window
+from sigtorch.imaging.ink import NEIGHBOURS, darkness
 from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.signature import Signature
 from sigtorch.imaging.tracing import USUAL_TRACING
@@ -16,9 +17,11 @@ STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
 # From what scripts/fit_checks.py prints.
 MOST_BLUR = 0.04  # under one clean crop in a thousand has more
 MOST_PIECES = 2.2  # for each radius of line; one clean crop in a hundred has more
+MOST_OVERPRINT = 0.12  # one signature in ten on letters has more, by a typed name or a stamp
 ROOMY, ABRUPT = 0.02, 0.9  # the least margin for its size, and ink at the edge for its mean
 UNSIGNED = "No signature was found."
 CUT_OFF = "The signature is cut off at the edge of the image."
+OVERPRINTED = "A stamp or print lies across too much of it: scan it in colour, if it has any."
 OUTSIDE_ZONE = "The signature lies mostly outside the zone."
 
 
@@ -62,6 +65,14 @@ def ends_abruptly(signature: Signature) -> bool:
         return False
     columns = ink[window(box)].sum(0)[:: 1 if x == 0 else -1]
     return bool(columns[: max(2, width // 25)].mean() > ABRUPT * columns.mean())
+
+
+def is_overprinted(signature: Signature) -> bool:
+    """Whether so much of it touches other ink, as dark as its own, that cleaning had to guess."""
+    scanned, own = darkness(signature.scan), (signature.dark > USUAL_TRACING.inked).view(np.uint8)
+    other = (scanned > 0.6 * cv2.mean(scanned, own)[0]) & (cv2.dilate(own, NEIGHBOURS) == 0)
+    reach = np.ones((max(5, round(np.sqrt(own.size) / 40) + 2),) * 2, np.uint8)
+    return cv2.mean(cv2.dilate(other.view(np.uint8), reach), own)[0] > MOST_OVERPRINT
 
 
 def blur_of(signature: Signature) -> float:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sigtorch.data.samples import Sample
 from sigtorch.detection.finder import Detection, Finder
-from sigtorch.detection.quality import flaw_in
+from sigtorch.detection.quality import OVERPRINTED, flaw_in
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import Frame, frame_of, size_of
 from sigtorch.imaging.reading import read_bytes, read_pages
@@ -77,7 +77,8 @@ class Document:
 
     def flaw(self, index: int) -> str | None:
         """Why a poor match of this detection may not be its writer's fault, if it may not."""
-        return self.detections[index].flaw or self.measured[index].flaw
+        found = self.detections[index]
+        return found.flaw or (OVERPRINTED if found.is_overprinted else self.measured[index].flaw)
 
     def is_on_back(self, detection: Detection) -> bool:
         """Whether it is on the back of a cheque: on an even page, where all have that shape."""

@@ -37,10 +37,13 @@ def judge_signers(
             if (comparison.is_copy, comparison.attempt) > (rival.is_copy, rival.attempt):
                 owners[at] = signer
 
+    # An impostor does best where all but one of the needed signers have really signed.
+    helpers = (document.sample.need or 1) - 1
+    tries = max(len(owners) - helpers, 1) * max(len(signers) - helpers, 1)
     findings, outcomes = [], dict[int, Outcome]()
     for signer, enrolled in enumerate(signers):
         own = {at: each[signer][at] for at, owner in owners.items() if owner == signer}
-        tries, taken = len(owners) * len(signers), owners.keys() - own.keys()
+        taken = owners.keys() - own.keys()
         finding, its_outcomes = judge(document, enrolled, own, thresholds[signer], tries, taken)
         findings.append(finding)
         outcomes |= its_outcomes

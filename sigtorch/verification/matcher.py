@@ -16,7 +16,7 @@ from sigtorch.verification.outline import Outline
 # Of layouts, from what scripts/fit_checks.py prints.
 ELONGATION_COST = 0.1  # in likeness, for each unit of difference
 LEAST_LIKENESS = 0.4  # of a genuine signature that is the right way up
-PIECE_LIKENESS = 0.72  # strangers are this like one end of a signature once in twenty times
+PIECE_LIKENESS = 0.65  # one stranger in seven is this like one end of a signature
 PLAIN = 2.72  # the intricacy of most pairs of initials, and of three real writers in a hundred
 
 

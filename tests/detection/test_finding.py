@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 from torchvision.ops import box_convert, box_iou
 
-from sigtorch import Gallery, compare, locate
+from sigtorch import Gallery, compare, load_model, locate
 from sigtorch.imaging.ink import darkness, resize
 
 ZONE = (700, 330, 640, 230)
@@ -63,13 +63,27 @@ def test_a_blank_cheque_is_unsigned_even_when_stamped(zone):
     assert locate(stamped(cheque()), zone=zone).status == "unsigned"
 
 
-def test_a_shared_stamp_and_line_do_not_make_two_people_match(signed):
+def test_a_shared_stamp_and_line_do_not_make_two_people_match(signed, signature_in):
     first, second = (
         sign(stamped(cheque()), signed(writer)[0])[300:600, 680:1400] for writer in (0, 1)
     )
-    unstamped = compare(signed(0)[0], signed(1)[0])
-    verdict = compare(first, [second])
-    assert verdict.decision != "accept" and verdict.score < unstamped.score + 0.3
+    model = load_model()
+
+    def score(*images):  # a verdict has none for an overprinted signature that does not match
+        asked, known = model.describe(model.measure([*map(signature_in, images)])).split(1)
+        return model.score(asked, model.enroll(known)).item()
+
+    assert not compare(first, [second])
+    assert score(first, second) < score(signed(0)[0], signed(1)[0]) + 0.3
+
+
+def test_a_signature_under_a_black_stamp_is_not_rejected_but_a_clear_strangers_is(enrolled, signed):
+    page = sign(cheque(), signed(0)[6])
+    assert enrolled.verify("001", page).decision == "reject"
+    for row in range(4):
+        at = (740, 390 + 32 * row)
+        cv2.putText(page, "RECEIVED WITH THANKS", at, cv2.FONT_HERSHEY_DUPLEX, 1, (0, 0, 0), 3, 16)
+    assert all(enrolled.verify(writer, page).decision != "reject" for writer in ("000", "001"))
 
 
 def empty_images():
