@@ -12,7 +12,7 @@ from sigtorch.data.synthetic.supplies import ink_of
 from sigtorch.detection.quality import blur_of
 from sigtorch.imaging.signature import Signature
 from sigtorch.verification.documents import Measured
-from sigtorch.verification.matcher import PLAIN, intricacy
+from sigtorch.verification.matcher import PIECE_LEAD, PIECE_LIKENESS, PLAIN, intricacy
 
 options, rng = arguments(__doc__, "fonts"), np.random.default_rng(0)
 model, fonts = load_model(options.model), sorted((options.fonts / "hand").iterdir())
@@ -50,7 +50,9 @@ outlines = [[one.outline for one in own] for own in signed]
 own_likeness = [own[0].layouts[0] @ one.layouts[0] for own in outlines for one in own[1:]]
 show("Layout likeness to one own reference", own_likeness, 0.005)
 neighbours = pairwise(outlines)
-piece_likeness = [
-    (own[0].piece_layouts @ one.layouts[0]).max() for own, other in neighbours for one in other
-]
-show("Strangers' likeness to a piece", piece_likeness, 0.85)
+pairs = [(own[0], one.layouts[0]) for own, other in neighbours for one in other]
+piece = np.array([(known.piece_layouts @ layout).max() for known, layout in pairs])
+whole = np.array([known.layouts[0] @ layout for known, layout in pairs])
+show("Strangers' likeness to a piece", piece, 0.85)
+partial = np.mean(piece > np.maximum(whole + PIECE_LEAD, PIECE_LIKENESS))
+print(f"Strangers who are taken for a piece: {partial:.1%}")

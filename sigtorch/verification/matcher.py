@@ -17,6 +17,7 @@ from sigtorch.verification.outline import Outline
 ELONGATION_COST = 0.1  # in likeness, for each unit of difference
 LEAST_LIKENESS = 0.4  # of a genuine signature that is the right way up
 PIECE_LIKENESS = 0.65  # one stranger in seven is this like one end of a signature
+PIECE_LEAD = 0.05  # over its likeness to the whole; one stranger in fifteen has both
 PLAIN = 2.72  # the intricacy of most pairs of initials, and of three real writers in a hundred
 
 
@@ -40,7 +41,7 @@ def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
 def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
     whole = (enrolled.layouts @ outline.layouts[0]).mean()
     best = (enrolled.piece_layouts @ outline.layouts[0]).max(1).mean()
-    return bool(best > max(whole, PIECE_LIKENESS))
+    return bool(best > max(whole + PIECE_LEAD, PIECE_LIKENESS))
 
 
 def intricacy(one: Measured) -> float:

@@ -136,7 +136,7 @@ def test_a_table_replaces_only_an_earlier_table(enrolled, day, tmp_path):
 
 
 def test_a_batch_report_opens_with_the_summary_and_stays_small(enrolled, signed, tmp_path):
-    lines = [f"{cheque(tmp_path / f'{w}.png', signed(w + 1)[6])},{w:03}" for w in range(2)]
+    lines = [f"{cheque(tmp_path / f'{w}.png', signed(w + 2)[6])},{w:03}" for w in range(2)]
     (tmp_path / "day.csv").write_text("\n".join(["image,writer", *lines]))
     enrolled.verify_all(tmp_path / "day.csv", report=tmp_path / "day.html")
     page = (tmp_path / "day.html").read_text()

@@ -9,7 +9,7 @@ from PIL import Image
 
 from sigtorch import SigtorchError, compare, weights
 from sigtorch.data.samples import Sample
-from sigtorch.imaging.ink import darkness
+from tests.cheques import signed_cheque as cheque
 
 
 def pages(*images):
@@ -18,17 +18,6 @@ def pages(*images):
     )
     first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=rest)
     return file.getvalue()
-
-
-def cheque(*paths):
-    page = np.full((900, 2000), 250, np.uint8)
-    for row, text in enumerate(["FIRST COUNTY BANK", "Pay to the order of", "The sum of"]):
-        cv2.putText(page, text, (60, 90 + 120 * row), cv2.FONT_HERSHEY_DUPLEX, 1.3, 40, 2, 16)
-    for place, path in enumerate(paths):
-        dark, left = darkness(np.asarray(Image.open(path))), 1300 - 800 * place
-        area = page[560 : 560 + dark.shape[0], left : left + dark.shape[1]]
-        area[:] = area * (1 - dark / 255)
-    return page
 
 
 @pytest.fixture(scope="module")
