@@ -14,6 +14,6 @@ data:
     writers: 400
 
 model:
-  steps: 9000
+  steps: 7000
   pixels: 9000000
   learning_rate: 0.001

@@ -14,5 +14,5 @@ data:
     writers: 400
 
 model:
-  steps: 6000
+  steps: 5000
   batch_size: 64

@@ -15,7 +15,7 @@ from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.reading import to_grey
 from sigtorch.imaging.signature import Signature
 
-MARGIN = 0.06  # around the ink, as a share of its size
+MARGIN = 0.06  # of the crop around the ink, as a share of its size
 NEAR = 0.15  # on clean paper, marks that come within this share of a box's size belong to it
 
 
@@ -103,8 +103,8 @@ def cut_out(
         if room[2] + room[3] - inked[2] - inked[3] >= sum(room_on_page[2:]) - sum(on_page[2:]):
             break
     tight = window(grow(inked, MARGIN * size_of(inked), frame_of(dark)))
-    box = grow(on_page, MARGIN * size_of(on_page), frame)
     scan = to_grey(crop.pixels[tight]).copy()
     at_edge = sum(room_on_page[2:]) - sum(on_page[2:]) < 8
-    signature = Signature(isolate(dark[tight], marks.mask()[tight]), scan, box, frame, number)
+    ink = isolate(dark[tight], marks.mask()[tight])
+    signature = Signature(ink, scan, room_on_page, frame, number)
     return Cut(signature, at_edge, separating and is_overprinted(signature))

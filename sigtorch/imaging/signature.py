@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from sigtorch.imaging.boxes import Box, Frame
+from sigtorch.imaging.boxes import Box, Frame, frame_of
 from sigtorch.imaging.tracing import USUAL_TRACING, Trace, Tracing, trace
 
 
@@ -16,7 +16,7 @@ class Signature:
 
     dark: np.ndarray  # uint8: 0 is paper, and 255 the blackest of the pen
     scan: np.ndarray  # the same crop in grey, before cleaning: for people, never for models
-    box: Box  # in the file's own frame, even where the crop was straightened or turned
+    box: Box  # of the ink, in the file's own frame. The crop is roomier, and may be turned
     frame: Frame
     page: int = 1
     _traces: dict[Tracing, Trace] = field(default_factory=dict, init=False, repr=False)
@@ -41,9 +41,12 @@ class Signature:
         return replace(self, dark=dark, scan=scan)
 
     def uncropped(self) -> np.ndarray:
-        x, y, width, height = self.box
-        right, bottom = self.frame[0] - x - width, self.frame[1] - y - height
-        return cv2.copyMakeBorder(self.dark, y, bottom, x, right, cv2.BORDER_CONSTANT)
+        """The darkness at its place on a blank page."""
+        sides = np.array(frame_of(self.dark))
+        spare = (self.frame - sides).clip(0)
+        left, top = before = (self.box[:2] + (self.box[2:] - sides) // 2).clip(0, spare)
+        right, bottom = spare - before
+        return np.pad(self.dark, ((top, bottom), (left, right)))
 
     def packed(self) -> "PackedSignature":
         return PackedSignature(to_png(self.dark), self.box, self.frame, self.page)
