@@ -8,7 +8,9 @@ fetch() { # a subfolder, a Unicode subset, and the families
     local kind=$1 subset=$2
     shift 2
     mkdir -p "$kind"
-    npm pack --silent "${@/#/@fontsource/}" | while read -r package; do
+    local packages=("${@/#/@fontsource/}")
+    # The shipped networks saw version 5 of each font.
+    npm pack --silent "${packages[@]/%/@5}" | while read -r package; do
         tar -xzf "$package" -C "$kind" --strip-components 2 --wildcards \
             "*-$subset-[47]00-*.woff"
         rm "$package"

@@ -25,6 +25,7 @@ from sigtorch.training.settings import CONF, check_settings, register_models
 PATH_OPTIONS = (
     r"data\.(?:root|folder|boxes|fonts)|model\.init|resume|detector|separator|hydra\.run\.dir"
 )
+LOGGING = ["logging.*", "sys.stdout", "sigtorch.console.Warnings"]  # all that settings may call
 NUMERIC_PATH = re.compile(rf"^({PATH_OPTIONS})=([\d_.eE+-]+)$")
 
 
@@ -37,7 +38,7 @@ def _one_sentence() -> Iterator[None]:
         sys.exit(2)
 
 
-@hydra.main(str(CONF), "config", version_base="1.3")
+@hydra.main(str(CONF), "config", execution_whitelist=LOGGING)
 @_one_sentence()
 def _job(cfg: DictConfig) -> None:
     check_settings(cfg)
@@ -69,7 +70,5 @@ def main() -> None:
     # Hydra would read the folder 2024_01 as the number 202401.
     sys.argv[1:] = [NUMERIC_PATH.sub(r"\1='\2'", argument) for argument in sys.argv[1:]]
     with _one_sentence():
-        if sys.version_info >= (3, 14):
-            raise SigtorchError("Training needs Python 3.11 to 3.13, as Hydra fails on later ones")
         register_models()
         _job()

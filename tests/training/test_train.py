@@ -40,7 +40,7 @@ def new_model(cfg):
 
 def settings(*overrides):
     register_models()
-    with initialize_config_dir(str(CONF), version_base="1.3"):
+    with initialize_config_dir(str(CONF)):
         return compose("config", list(overrides))
 
 
