@@ -27,7 +27,7 @@ from sigtorch.weights import PathLike
 
 def compare(
     questioned: Source,
-    references: "Source | Iterable[Source]",
+    references: Source | Iterable[Source],
     *,
     model: ModelChoice = None,
     page: int | None = None,
@@ -67,7 +67,7 @@ def locate(
 
 
 def embed(
-    images: "Source | Iterable[Source]",
+    images: Source | Iterable[Source],
     *,
     model: ModelChoice = None,
     page: int | None = None,
@@ -92,7 +92,7 @@ def embed(
 
 def evaluate(
     data: PathLike,
-    model: "ModelChoice | Callable[[Image.Image], Any]" = None,
+    model: ModelChoice | Callable[[Image.Image], Any] = None,
     *,
     references: int | Sequence[int] = (1, 3, 5, 10),
     draws: int = 10,

@@ -3,13 +3,11 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
-
-Output = TypeVar("Output")
 
 
 class Batcher:
@@ -19,7 +17,7 @@ class Batcher:
         self.running, self.queueing = threading.Lock(), threading.Lock()
         self.waiting: dict[torch.Size, list[tuple[Tensor, Future]]] = {}
 
-    def __call__(self, network: Callable[[Tensor], Output], inputs: Tensor) -> Output:
+    def __call__[Output](self, network: Callable[[Tensor], Output], inputs: Tensor) -> Output:
         """The network gives a tensor or a named tuple of them, with a row for each input row."""
         shape, answer = inputs.shape[1:], Future[Output]()
         with self.queueing:
@@ -48,7 +46,7 @@ def _answer(network: Callable[[Tensor], Any], calls: list[tuple[Tensor, Future]]
 _batchers = WeakKeyDictionary[Callable, Batcher]()
 
 
-def together(
+def together[Output](
     network: Callable[[Tensor], Output], device: torch.device
 ) -> Callable[[Tensor], Output]:
     """A CPU gains nothing from batches, and without them no image's result depends on another."""

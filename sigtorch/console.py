@@ -3,14 +3,11 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from rich import box
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
-
-Item = TypeVar("Item")
 
 errors = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
@@ -20,7 +17,7 @@ def printable(value: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], str(value))
 
 
-def track(items: Iterable[Item], doing: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], doing: str, total: int | None = None) -> Iterator[Item]:
     """A progress bar on standard error, where that is a terminal."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(

@@ -20,7 +20,7 @@ class NotJudged(SigtorchError):
     def __str__(self) -> str:
         return self.message
 
-    def bare(self) -> "NotJudged":
+    def bare(self) -> NotJudged:
         """A copy that can be kept, as it has no traceback to hold a page's pixels."""
         return NotJudged(self.status, self.message)
 

@@ -12,12 +12,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 MOST_PROCESSES = 61  # Windows's limit for a pool
@@ -26,9 +22,7 @@ MOST_GPU_THREADS = 8  # each holds a share of the GPU's memory
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may run on, or a container's CPU quota if that is less."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    cores = os.process_cpu_count() or 1
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):  # no such control group, or "max" for no quota
             quota, period = (
@@ -50,12 +44,6 @@ def use_one_thread_each() -> None:
         os.environ.setdefault(name, "1")
     # Pages come in many shapes, and torch compiles its convolutions anew for each that it forgot.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
-
-
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    stream = iter(items)
-    while batch := list(islice(stream, size)):
-        yield batch
 
 
 def thread_pool(on_gpu: bool = False) -> Executor:
@@ -111,7 +99,7 @@ class Workers(ProcessPoolExecutor):
         return pickle.loads(self.submit(_work_on, pickle.dumps(item)).result())
 
 
-def process_map(
+def process_map[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     workers: int = CORES,
@@ -128,7 +116,7 @@ def process_map(
     )
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
 ) -> Iterator[Result]:
     """Like `map`, on threads unless given an executor, and never far ahead of the reader."""

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import batched, chain
 from typing import Self
 
 from sigtorch.bulk.engines import Engine, EngineName, Job, best_device
@@ -15,7 +15,7 @@ from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
 from sigtorch.gallery.encoding import rebuilt
 from sigtorch.gallery.gallery import Gallery
-from sigtorch.parallel import CORES, batched, process_map
+from sigtorch.parallel import CORES, process_map
 from sigtorch.verification.case import Case
 from sigtorch.verification.networks import Networks
 from sigtorch.verification.results import Location
@@ -34,7 +34,7 @@ class Weights:
     digests: tuple[str, ...]
 
     @classmethod
-    def of(cls, networks: Networks) -> "Weights":
+    def of(cls, networks: Networks) -> Weights:
         absolute = networks.absolute()
         return cls(absolute, tuple(_verifier(absolute).method.digests.values()))
 
@@ -73,7 +73,7 @@ class Run:
     @classmethod
     def of(
         cls, networks: Networks, engine: EngineName, address: str | None, *inputs: PathLike | None
-    ) -> "Run":
+    ) -> Run:
         """It can resume if it has `inputs` to know it by: a table or folder, and any gallery."""
         chosen = Engine(engine, address, networks.device)
         weights = Weights.of(

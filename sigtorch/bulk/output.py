@@ -6,6 +6,7 @@ import shutil
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,6 @@ from sigtorch.console import track
 from sigtorch.data.samples import Sample
 from sigtorch.errors import SigtorchError
 from sigtorch.files import as_cell, check_output, csv_header, replacing
-from sigtorch.parallel import batched
 
 log = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ ABANDONED_SECONDS = 7 * 24 * 3600
 def version_of(path: object) -> tuple[int, int, int] | None:
     try:
         status = os.stat(str(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -44,7 +44,7 @@ class Parts:
     folder: Path
 
     @classmethod
-    def in_cache(cls, *run: object) -> "Parts":
+    def in_cache(cls, *run: object) -> Parts:
         """In the user's own cache, from which abandoned runs are first cleared."""
         runs = platformdirs.user_cache_path("sigtorch", appauthor=False) / "unfinished"
         with suppress(OSError):

@@ -2,17 +2,14 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
 
 import typer
 
 from sigtorch.console import printable
 from sigtorch.errors import SigtorchError
 
-Result = TypeVar("Result")
 
-
-def asking_first(erase: Callable[[bool], Result], yes: bool) -> Result:
+def asking_first[Result](erase: Callable[[bool], Result], yes: bool) -> Result:
     """`erase` takes whether it is confirmed. A script cannot be asked, so it is refused."""
     from sigtorch.gallery.database import Unconfirmed
 

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 VERDICT = ("writer", "decision", "similarity", "score", "flags", "case")
 
 
-def _records(path: Path, record: bool) -> "Records | None":
+def _records(path: Path, record: bool) -> Records | None:
     from sigtorch.gallery.database import Database
     from sigtorch.gallery.records import Records
 

@@ -45,8 +45,8 @@ WORTH_A_PROCESS = 5  # writers
 
 
 def _enroll_all(
-    gallery: "Gallery", samples: "list[Sample]", force: bool
-) -> "tuple[list[Enrolment], str | None]":
+    gallery: Gallery, samples: list[Sample], force: bool
+) -> tuple[list[Enrolment], str | None]:
     """The results of the writers that were finished, and what stopped the rest, if anything did."""
     from sigtorch.data.samples import writer_id
     from sigtorch.gallery.enrolling import check_id
@@ -58,13 +58,13 @@ def _enroll_all(
     for name in rows:
         check_id(gallery.store, name)  # refused now, and not halfway through the batch
 
-    def until_stopped(name: str) -> "Iterator[Sample]":
+    def until_stopped(name: str) -> Iterator[Sample]:
         for row in rows[name]:
             if stop.value:
                 raise InterruptedError
             yield samples[row]
 
-    def enroll_one(name: str) -> "tuple[dict[int, Enrolment], list[str]]":
+    def enroll_one(name: str) -> tuple[dict[int, Enrolment], list[str]]:
         try:
             results = gallery.enroll_samples(name, until_stopped(name), force)
             return dict(zip(rows[name], results, strict=True)), []

@@ -62,7 +62,7 @@ def gather(
     need_writers: bool = False,
     strictness: Strictness = "high",
     rules: bool = False,
-) -> "list[Sample]":
+) -> list[Sample]:
     """The samples that a command line names. A CSV's own page, zone and strictness come first.
 
     With `rules`, a CSV's row may have signers in place of the writer that it needs.

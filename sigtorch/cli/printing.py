@@ -30,14 +30,14 @@ def _cell(value: Any) -> Any:
     )
 
 
-def _undisturbed(results: "Iterable[Result]") -> "Iterator[Result]":
+def _undisturbed(results: Iterable[Result]) -> Iterator[Result]:
     """Whatever else is printed meanwhile, such as Ray's notices, goes to standard error."""
     with redirect_stdout(sys.stderr):
         yield from results
 
 
 def show(
-    results: "Iterable[Result]", total: int | None, columns: Sequence[str], as_json: bool
+    results: Iterable[Result], total: int | None, columns: Sequence[str], as_json: bool
 ) -> int:
     """Print the results, and return the worst exit status among them."""
     status, rows, output = 0, [], sys.stdout
@@ -60,7 +60,7 @@ def show(
     return status
 
 
-def show_enrolments(results: "Sequence[Enrolment]", as_json: bool) -> int:
+def show_enrolments(results: Sequence[Enrolment], as_json: bool) -> int:
     for warning in (warning for result in results for warning in result.warnings):
         log.warning("Warning: %s", warning)
     return show(results, len(results), ("writer", "added", "references", "flags"), as_json)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from PIL import Image
 
@@ -14,7 +14,7 @@ from sigtorch.imaging.boxes import Zone, ZoneLike, parse_zone
 from sigtorch.imaging.reading import Source
 from sigtorch.strictness import Strictness, parse_strictness
 
-Signers: TypeAlias = str | Iterable[str] | None  # as text, the ids are joined by "|"
+type Signers = str | Iterable[str] | None  # as text, the ids are joined by "|"
 MAX_SIGNERS = 20
 
 
@@ -40,7 +40,7 @@ class Sample:
         page: int | None = None,
         zone: ZoneLike = None,
         strictness: str = "high",
-    ) -> "Sample":
+    ) -> Sample:
         is_path = isinstance(source, str | os.PathLike)
         name = os.fspath(source) if is_path else f"<{type(source).__name__}>"  # type: ignore[arg-type]
         level = parse_strictness(strictness)
@@ -50,7 +50,7 @@ class Sample:
     def strictness(self) -> Strictness:
         return self.own_strictness or "high"
 
-    def signed_by(self, signers: Signers, need: int | None) -> "Sample":
+    def signed_by(self, signers: Signers, need: int | None) -> Sample:
         """With a signing rule, if there are signers: `need` of them must have signed."""
         names = signers.split("|") if signers and isinstance(signers, str) else signers
         if not (ids := tuple(map(writer_id, names or ()))):
@@ -69,7 +69,7 @@ class Sample:
             raise SigtorchError(f"The need is a number from 1 to {len(ids)}, not {need!a}.")
         return replace(self, signers=ids, need=int(need or 1))
 
-    def with_extra(self, extra: object) -> "Sample":
+    def with_extra(self, extra: object) -> Sample:
         """With the caller's own columns, as a spreadsheet's row would have them."""
         columns = {} if extra is None else extra
         if not isinstance(columns, Mapping) or not all(
@@ -78,7 +78,7 @@ class Sample:
             raise SigtorchError('The extra columns are names with text, such as {"cheque": "007"}.')
         return replace(self, extra=dict(columns))
 
-    def or_else(self, page: int | None, zone: ZoneLike, strictness: str) -> "Sample":
+    def or_else(self, page: int | None, zone: ZoneLike, strictness: str) -> Sample:
         """With a batch's options, where its own row gives none."""
         zone, level = parse_zone(zone), parse_strictness(strictness)
         return replace(
@@ -90,7 +90,7 @@ class Sample:
 
 
 def as_samples(
-    images: "Source | Iterable[Source]", page: int | None = None, zone: ZoneLike = None
+    images: Source | Iterable[Source], page: int | None = None, zone: ZoneLike = None
 ) -> list[Sample]:
     """One image, or any number of them."""
     is_file = isinstance(images, str | bytes | os.PathLike) or hasattr(images, "read")

@@ -38,7 +38,7 @@ class Crop:
     to_page: np.ndarray  # a homography
 
     @classmethod
-    def of(cls, page: np.ndarray, box: Box, margin: float, straighten: np.ndarray | None) -> "Crop":
+    def of(cls, page: np.ndarray, box: Box, margin: float, straighten: np.ndarray | None) -> Crop:
         region = grow(box, margin * size_of(box), frame_of(page))
         pixels, to_page = page[window(region)], np.eye(3)
         to_page[:2, 2] = region[:2]

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sigtorch.batching import Output, together
+from sigtorch.batching import together
 from sigtorch.errors import SigtorchError
 from sigtorch.weights import PathLike, choose_device, open_weights, quickest_type, write_weights
 
@@ -37,7 +37,7 @@ class PageNetwork(nn.Module):
     def dtype(self) -> torch.dtype:
         return next(self.parameters()).dtype
 
-    def run(self, layers: Callable[[Tensor], Output], image: np.ndarray) -> Output:
+    def run[Output](self, layers: Callable[[Tensor], Output], image: np.ndarray) -> Output:
         """What the network, or a part of it, makes of a batch of one image."""
         with torch.inference_mode():
             return together(layers, self.device)(torch.from_numpy(image)[None].to(self.device))

@@ -60,10 +60,10 @@ class Collection:
     def measurements(self, rows: Sequence[int] | np.ndarray) -> Tensor:
         return torch.stack([self.signatures[row].measurement for row in rows])
 
-    def only(self, writers: Sequence[Writer]) -> "Collection":
+    def only(self, writers: Sequence[Writer]) -> Collection:
         return replace(self, writers=list(writers))
 
-    def legible(self) -> "Collection":
+    def legible(self) -> Collection:
         """Without the files that have no whole signature, or writers who are left with one."""
 
         def kept(rows: list[int]) -> list[int]:
@@ -72,7 +72,7 @@ class Collection:
         writers = (replace(w, genuine=kept(w.genuine), forged=kept(w.forged)) for w in self.writers)
         return self.only([writer for writer in writers if len(writer.genuine) > 1])
 
-    def for_model(self, model: Model) -> "Collection":
+    def for_model(self, model: Model) -> Collection:
         """With nothing described yet, for a model that measures as the first one did."""
         return replace(self, documents=[document.for_model(model) for document in self.documents])
 

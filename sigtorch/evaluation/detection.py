@@ -22,7 +22,7 @@ class Matches:
     surest: np.ndarray  # the highest confidence on each page, or -1
 
     @classmethod
-    def join(cls, parts: Sequence["Matches"]) -> "Matches":
+    def join(cls, parts: Sequence[Matches]) -> Matches:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 

@@ -48,7 +48,7 @@ class Protocol:
     strangers: int = STRANGERS  # other people's signatures that are tried against each writer
 
     @classmethod
-    def of(cls, references: int | Sequence[int], draws: int, seed: int, first: bool) -> "Protocol":
+    def of(cls, references: int | Sequence[int], draws: int, seed: int, first: bool) -> Protocol:
         """A user's, in which `first` takes the place of the random draws."""
         counts = sorted({references} if isinstance(references, int) else set(references))
         if not counts or min(counts[0], draws) < 1:

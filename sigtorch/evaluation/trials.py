@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from itertools import chain
+from itertools import batched, chain
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from sigtorch.evaluation.protocol import RANDOM, SKILLED, Draw, Plan, Protocol, 
 from sigtorch.models.base import Model
 from sigtorch.models.search import rank_writers
 from sigtorch.models.thresholds import UNCALIBRATED
-from sigtorch.parallel import batched, ordered_map, process_map
+from sigtorch.parallel import ordered_map, process_map
 from sigtorch.verification.case import Finding
 from sigtorch.verification.documents import describe_all
 from sigtorch.verification.enrolment import Admission, admit, specimens
@@ -41,7 +41,7 @@ class Trials:
     outcome: np.ndarray  # (trials, the model's levels): the decision, or else the status
 
     @classmethod
-    def of(cls, plan: Plan, draw: Draw, numbers: np.ndarray, outcome: np.ndarray) -> "Trials":
+    def of(cls, plan: Plan, draw: Draw, numbers: np.ndarray, outcome: np.ndarray) -> Trials:
         """From three numbers and the outcomes for each questioned row. References are dropped."""
         rows, kinds = np.array(plan.questioned), np.array(plan.kinds, object)
         same = (draw, plan.writer.name, plan.writer.collection)
@@ -52,21 +52,21 @@ class Trials:
         )
         return trials.where(~np.isin(rows, draw.rows))
 
-    def where(self, rows: np.ndarray) -> "Trials":
+    def where(self, rows: np.ndarray) -> Trials:
         return Trials(*(getattr(self, column.name)[rows] for column in fields(self)))
 
-    def at(self, references: int) -> "Trials":
+    def at(self, references: int) -> Trials:
         return self.where(self.references == references)
 
-    def of_kind(self, kind: str) -> "Trials":
+    def of_kind(self, kind: str) -> Trials:
         return self.where(self.kind == kind)
 
-    def familiar(self) -> "Trials":
+    def familiar(self) -> Trials:
         """Without the collections that were left out of training, if there are others."""
         is_left_out = np.char.endswith(self.collection.astype(str), LEFT_OUT)
         return self if is_left_out.all() else self.where(~is_left_out)
 
-    def judged(self) -> "Trials":
+    def judged(self) -> Trials:
         return self.where(np.isfinite(self.score))
 
     def scores(self, kind: str) -> np.ndarray:
@@ -82,7 +82,7 @@ class Trials:
         return SKILLED if SKILLED in self.kind else RANDOM
 
     @classmethod
-    def join(cls, parts: Sequence["Trials"]) -> "Trials":
+    def join(cls, parts: Sequence[Trials]) -> Trials:
         names = [column.name for column in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 

@@ -55,7 +55,7 @@ class BlockMoments(TiledFeatures):
     names = tuple(f"{name}_{block}" for name in ("skewness", "kurtosis") for block in BLOCKS)
 
     def of_tiles(self, tiles: Tiles) -> Tensor:
-        down, across = map(_bands, tiles.profiles(), (ROWS, COLUMNS))
+        down, across = map(_bands, tiles.profiles(), (ROWS, COLUMNS), strict=True)
         bands = (tiles.at(down, 0).mT @ tiles.own()).unbind(1)
         columns = torch.stack([tiles.along(band, 1) for band in bands], 1)
         columns = columns[:, :, None] * across.mT[:, None]
@@ -75,7 +75,7 @@ class BlockOrientation(TiledFeatures):
         across, down = mass[..., 2:] - mass[..., :-2], mass[:, 2:] - mass[:, :-2]
         dx = (across[:, :-2] + across[:, 2:]).add_(across[:, 1:-1], alpha=2)
         dy = (down[..., :-2] + down[..., 2:]).add_(down[..., 1:-1], alpha=2)
-        rows, columns = map(_bands, tiles.profiles(), (ROWS, COLUMNS))
+        rows, columns = map(_bands, tiles.profiles(), (ROWS, COLUMNS), strict=True)
         rows, columns = tiles.at(rows, 0).mT, tiles.at(columns, 1)
         parts = (dx * dx, dy * dy, dx * dy)
         xx, yy, xy = (tiles.summed(rows @ part.double() @ columns) for part in parts)

@@ -18,7 +18,7 @@ class Tiles(NamedTuple):
     shape: tuple[int, int, int]  # of the batch, with the border
 
     @classmethod
-    def of(cls, ink: Tensor) -> "Tiles":
+    def of(cls, ink: Tensor) -> Tiles:
         """From ink (N, 1, H, W), as uint8 or from 0 to 1. Paper goes on beyond the border."""
         count, _, height, width = ink.shape
         down, across = ((side + 2 * HALO - 1) // SIDE + 1 for side in (height, width))

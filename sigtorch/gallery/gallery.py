@@ -91,7 +91,7 @@ class Gallery:
     def enroll(
         self,
         writer: str,
-        images: "Source | Iterable[Source]",
+        images: Source | Iterable[Source],
         *,
         page: int | None = None,
         zone: ZoneLike = None,
@@ -105,8 +105,8 @@ class Gallery:
 
     def verify(
         self,
-        writer: "str | Source | None" = None,
-        image: "Source | None" = None,
+        writer: str | Source | None = None,
+        image: Source | None = None,
         *,
         signers: Signers = None,
         need: int | None = None,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from sigtorch.errors import NotJudged, SigtorchError
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Frame = tuple[int, int]  # a page's width and height
-ZoneLike: TypeAlias = "Zone | str | Iterable[float | str] | None"
+type ZoneLike = Zone | str | Iterable[float | str] | None
 
 
 def frame_of(pixels: np.ndarray) -> Frame:
@@ -89,7 +88,7 @@ def parse_zone(zone: ZoneLike) -> Zone | None:
         [in_percent] = {str(side).endswith("%") for side in sides}
         x, y, width, height = (float(side[:-1] if in_percent else side) for side in sides)  # type: ignore[index]
         round(x + y + width + height)  # refuses nan and inf
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise SigtorchError(
             f"A zone is x,y,width,height: four numbers, all in pixels or all in %, unlike '{zone}'."
         ) from None

@@ -66,7 +66,7 @@ class Marks:
     shape: tuple[int, ...]  # of the mask
 
     @classmethod
-    def of(cls, ink: np.ndarray) -> "Marks":
+    def of(cls, ink: np.ndarray) -> Marks:
         return cls(_runs(ink), ink.shape)
 
     def mask(self) -> np.ndarray:
@@ -84,7 +84,7 @@ class Marks:
         points -= points @ shares[:, None]
         return (points * shares) @ points.T + np.diag([(lengths**2 - 1) @ shares / 12, 0])
 
-    def touching(self, box: Box) -> "Marks":
+    def touching(self, box: Box) -> Marks:
         (y, first, last, marks), (left, top, width, height) = self.runs.T, box
         touches = np.zeros(marks.max(initial=0) + 1, bool)
         touches[
@@ -92,7 +92,7 @@ class Marks:
         ] = 1
         return Marks(self.runs[touches[marks]], self.shape)
 
-    def without_strays(self) -> "Marks":
+    def without_strays(self) -> Marks:
         """Drop specks, loose ruled lines such as scanner edges, and dust far from the writing."""
         marks = self.runs[:, 3]
         extents = _extents(self.runs, marks.max(initial=0) + 1)

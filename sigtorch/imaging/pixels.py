@@ -112,7 +112,7 @@ def _scale(values: np.ndarray) -> np.ndarray:
     return np.rint(scaled, out=scaled).astype(np.uint8)
 
 
-def from_array(array: "np.ndarray | Tensor") -> Image.Image:
+def from_array(array: np.ndarray | Tensor) -> Image.Image:
     values = array if isinstance(array, np.ndarray) else array.numpy(force=True)
     values = values[0] if values.ndim == 4 and len(values) == 1 else values
     if values.ndim == 3 and values.shape[0] <= 4 < values.shape[2]:

@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageFile, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Source", "read_bytes", "read_pages", "to_grey"]
 
-Source: TypeAlias = "str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray | Tensor"
-Pages: TypeAlias = Iterator[tuple[int, np.ndarray]]
+type Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray | Tensor
+type Pages = Iterator[tuple[int, np.ndarray]]
 
 FORMATS = ("PNG", "TIFF", "JPEG", "BMP", "WEBP", "GIF", "PPM")
 HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"mif1", b"msf1")

@@ -35,7 +35,7 @@ class Signature:
         """The same for two files that hold the same ink."""
         return hashlib.sha256(str(self.dark.shape).encode() + self.dark.tobytes()).hexdigest()
 
-    def turned(self, degrees: int) -> "Signature":
+    def turned(self, degrees: int) -> Signature:
         """Turned anticlockwise by a multiple of 90 degrees."""
         dark, scan = (np.rot90(image, degrees // 90).copy() for image in (self.dark, self.scan))
         return replace(self, dark=dark, scan=scan)
@@ -48,7 +48,7 @@ class Signature:
         right, bottom = spare - before
         return np.pad(self.dark, ((top, bottom), (left, right)))
 
-    def packed(self) -> "PackedSignature":
+    def packed(self) -> PackedSignature:
         return PackedSignature(to_png(self.dark), self.box, self.frame, self.page)
 
 

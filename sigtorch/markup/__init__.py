@@ -33,7 +33,7 @@ def smaller(jpeg: bytes, longest: int) -> bytes:
     return thumbnail(np.asarray(Image.open(io.BytesIO(jpeg))), longest, quality=50)
 
 
-def picture(content: "bytes | Figure") -> str:
+def picture(content: bytes | Figure) -> str:
     """A data URL for a JPEG or a plot."""
     if isinstance(content, bytes):
         return "data:image/jpeg;base64," + base64.b64encode(content).decode()

@@ -74,13 +74,13 @@ class Thresholds:
         unbounded = (score * self.llr_scale + self.llr_shift) / math.log(10)
         return np.clip(unbounded, -self.lr_bound, self.lr_bound)
 
-    def for_tries(self, tries: float) -> "Thresholds":
+    def for_tries(self, tries: float) -> Thresholds:
         """Thresholds for the best of several tries, which keep the false-accept rate of one."""
         if tries == 1:
             return self
         return replace(self, accept=self.accept + self.accept_tail * math.log(tries))
 
-    def at_least(self, reject: float) -> "Thresholds":
+    def at_least(self, reject: float) -> Thresholds:
         """Thresholds that reject every score below this, and still leave a band for review."""
         accept = max(self.accept, reject + (self.accept - self.reject) / 4)
         return replace(self, reject=max(self.reject, reject), accept=accept)
@@ -126,7 +126,7 @@ class Calibration:
         return stands_out or attempt >= self.naming_threshold(references, comparisons)
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Calibration":
+    def from_plain(cls, plain: dict[str, Any]) -> Calibration:
         levels = {
             level: {int(count): Thresholds(**row) for count, row in table.items()}
             for level, table in plain["levels"].items()
@@ -138,7 +138,7 @@ class Calibration:
         return cls(levels, Targets(**plain["targets"]), plain["source"], measured)
 
     @classmethod
-    def from_format_1(cls, plain: dict[str, Any]) -> "Calibration":
+    def from_format_1(cls, plain: dict[str, Any]) -> Calibration:
         """Such a file has one level, and its model's attempt score is its score."""
         for row in plain["by_references"].values():
             unlike = row["stranger"] - CLEAR_LEAD * row["stranger_tail"]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import lightning
 from numpy.random import Generator
@@ -20,10 +20,8 @@ from sigtorch.evaluation.figures import percent
 from sigtorch.training.fitting import Fit
 from sigtorch.weights import FILE_NAME, choose_device
 
-Network = TypeVar("Network", bound=PageNetwork)
 
-
-def starting_network(kind: type[Network], fit: Fit) -> Network:
+def starting_network[Network: PageNetwork](kind: type[Network], fit: Fit) -> Network:
     lightning.seed_everything(fit.seed, verbose=False)
     return kind.load(fit.init) if fit.cfg.model.init else kind()
 

@@ -28,7 +28,7 @@ class Method:
     # The error rates at this strictness, and under "references" the count that they are for.
     measured: Mapping[str, float] = field(default_factory=dict)
 
-    def measured_with(self, references: int, rates: Mapping[int, Mapping[str, float]]) -> "Method":
+    def measured_with(self, references: int, rates: Mapping[int, Mapping[str, float]]) -> Method:
         """With the rates for the nearest count that is not larger, which do not flatter it."""
         count = max((count for count in rates if count <= references), default=0)
         return replace(self, measured={"references": count, **rates[count]} if count else {})

@@ -33,7 +33,7 @@ class ShownFinding:
     evidence: Evidence | None
 
     @staticmethod
-    def of(finding: Finding, case: Case) -> "ShownFinding":
+    def of(finding: Finding, case: Case) -> ShownFinding:
         signer, likelihood = Signer.of(finding), None
         if signer.log10_lr is not None and finding.thresholds:
             likelihood = wording.likelihood(signer.log10_lr, finding.thresholds.lr_bound)
@@ -56,7 +56,7 @@ class ShownCase:
     findings: list[ShownFinding]
 
     @staticmethod
-    def of(case: Case) -> "ShownCase":
+    def of(case: Case) -> ShownCase:
         def tone(finding: Finding) -> str:  # a search claims nobody, so it is no pass or failure
             return "neutral" if case.kind == "search" else finding.decision or "neutral"
 
@@ -85,7 +85,7 @@ class ShownInk:
     cleaned: bytes = field(repr=False)
 
     @staticmethod
-    def of(signature: Signature) -> "ShownInk":
+    def of(signature: Signature) -> ShownInk:
         images = (signature.scan, kept_and_removed(signature))
         return ShownInk(*(thumbnail(image, LONGEST_CROP) for image in images))
 
@@ -109,7 +109,7 @@ class Preview:
     signatures: list[Offered]
 
     @staticmethod
-    def of(document: Document) -> "Preview":
+    def of(document: Document) -> Preview:
         inks = {at: ShownInk.of(one.signature) for at, one in document.measured.items()}
         offered = [
             Offered(at, one.page, one.box, document.flaw(at), inks.get(at))

@@ -30,11 +30,10 @@ class Measured:
     measurement: Tensor
     outline: Outline
     length: float  # of its strokes, in radii
-    _described: list[Tensor] = field(default_factory=list, init=False)
-    _turned: dict[int, "Measured"] = field(default_factory=dict, init=False)
+    _turned: dict[int, Measured] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, model: Model, signature: Signature) -> "Measured":
+    def of(cls, model: Model, signature: Signature) -> Measured:
         measurement, trace = model.measure([signature])[0].cpu(), signature.trace
         return cls(model, signature, measurement, Outline.of(trace), trace.length)
 
@@ -42,18 +41,16 @@ class Measured:
     def signature(self) -> Signature:
         return self.ink if isinstance(self.ink, Signature) else self.ink.unpacked()
 
-    @property  # before Python 3.12, a cached_property makes all threads take turns
+    @functools.cached_property
     def description(self) -> Tensor:
         """It is described alone, so that a score never depends on the rest of a batch."""
-        if not self._described:
-            self._described.append(self.model.describe(self.measurement[None])[0])
-        return self._described[0]
+        return self.model.describe(self.measurement[None])[0]
 
     @functools.cached_property
     def flaw(self) -> str | None:
         return flaw_in(self.signature)
 
-    def turned(self, degrees: int) -> "Measured":
+    def turned(self, degrees: int) -> Measured:
         if degrees and degrees not in self._turned:
             self._turned[degrees] = Measured.of(self.model, self.signature.turned(degrees))
         return self._turned.get(degrees, self)
@@ -89,12 +86,12 @@ class Document:
         shapes = (max(page.frame) / min(page.frame) for page in self.pages)
         return not is_crop and all(shortest < shape < longest for shape in shapes)
 
-    def packed(self) -> "Document":
+    def packed(self) -> Document:
         """With its ink compressed, so that a whole collection fits in memory."""
         packed = {at: replace(m, ink=m.signature.packed()) for at, m in self.measured.items()}
         return replace(self, measured=packed)
 
-    def for_model(self, model: Model) -> "Document":
+    def for_model(self, model: Model) -> Document:
         """For another model that measures in the same way."""
         measured = {at: replace(one, model=model) for at, one in self.measured.items()}
         return replace(self, measured=measured)

@@ -65,7 +65,7 @@ class Enrolled:
         return safetensors.torch.save({k: v.cpu().contiguous().clone() for k, v in tensors.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes, writer: str, device: torch.device) -> "Enrolled":
+    def from_bytes(cls, data: bytes, writer: str, device: torch.device) -> Enrolled:
         tensors = safetensors.torch.load(data)
         outlines = tuple(map(Outline, torch.view_as_complex(tensors.pop("outlines")).numpy()))
         distinct, is_simple, ids = (

@@ -26,7 +26,7 @@ class Outline:
     line: np.ndarray  # (2, POINTS): each point in traced pixels, and the direction of its stroke
 
     @classmethod
-    def of(cls, trace: Trace) -> "Outline":
+    def of(cls, trace: Trace) -> Outline:
         direction = np.exp(0.5j * np.angle(trace.axis[:, 2]))
         return cls(np.stack([trace.points * trace.zoom, direction]).astype(np.complex64))
 
@@ -93,5 +93,5 @@ def _layouts(*lines: np.ndarray) -> np.ndarray:
 
     ink = np.sqrt([zoned(*line) for line in lines]).reshape(len(lines), len(DIRECTIONS), -1)
     ink -= ink.mean(1, keepdims=True) / 2  # strangers agree more on where ink is than how it runs
-    ink = (ink - ink.mean((1, 2), keepdims=True)).reshape(len(lines), -1)
-    return ink / (np.sqrt(np.vecdot(ink, ink))[:, None] + 1e-6)
+    flat = (ink - ink.mean((1, 2), keepdims=True)).reshape(len(lines), -1)
+    return flat / (np.sqrt(np.vecdot(flat, flat))[:, None] + 1e-6)

@@ -67,7 +67,7 @@ class Signer:
     log10_lr: float | None = None
 
     @staticmethod
-    def of(finding: Finding) -> "Signer":
+    def of(finding: Finding) -> Signer:
         return Signer(**_fields(finding))
 
     @property
@@ -109,7 +109,7 @@ class Verdict(Result):
     case: str | None = None  # its id in the record
 
     @staticmethod
-    def of(case: Case) -> "Verdict":
+    def of(case: Case) -> Verdict:
         fields = _case_fields(case)
         if case.candidates is not None:
             return Identification(case.image, **fields, candidates=list(case.candidates))
@@ -140,7 +140,7 @@ class Recorded(Verdict):
     reviews: list[Review]
 
     @staticmethod
-    def of(case: Case) -> "Recorded":
+    def of(case: Case) -> Recorded:
         return Recorded(
             case.image,
             **_case_fields(case),
@@ -163,7 +163,7 @@ class ListedReference:
     sha256: str
 
     @staticmethod
-    def of(writer: str, one: Reference) -> "ListedReference":
+    def of(writer: str, one: Reference) -> ListedReference:
         page, box = one.signature.page, one.signature.box
         return ListedReference(one.id, writer, one.image, page, box, one.added, one.sha256)
 
@@ -176,7 +176,7 @@ class Location(Result):
     confidence: list[float] = field(default_factory=list, kw_only=True)  # of each box, from 0 to 1
 
     @staticmethod
-    def of(sample: Sample, finder: Finder) -> "Location":
+    def of(sample: Sample, finder: Finder) -> Location:
         """A file whose signatures are all flawed is `poor_quality`, and still has their boxes."""
         try:
             found = [d for d in finder.find(sample.source, sample.page, sample.zone) if d.is_sure]

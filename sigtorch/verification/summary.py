@@ -15,7 +15,7 @@ class Summary:
     not_judged: int
 
     @staticmethod
-    def of(verdicts: Iterable[Verdict]) -> "Summary":
+    def of(verdicts: Iterable[Verdict]) -> Summary:
         counts = Counter(verdict.decision for verdict in verdicts)
         return Summary(counts["accept"], counts["review"], counts["reject"], counts[None])
 

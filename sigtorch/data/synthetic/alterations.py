@@ -36,7 +36,11 @@ def badly_cleaned(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < 0.4:
             cv2.circle(grey, point, round(size * rng.uniform(0.005, 0.02)), 255, -1)
         else:
-            reach = size * rng.uniform(0.01, 0.05) * rng.normal((1, 0), (0.5, rng.choice([0, 0.7])))
+            reach = (
+                size
+                * rng.uniform(0.01, 0.05)
+                * rng.normal((1, 0), (0.5, float(rng.choice([0, 0.7]))))
+            )
             cv2.line(grey, point, (point + reach).astype(int), 40, max(1, round(size / 250)))
     return grey
 

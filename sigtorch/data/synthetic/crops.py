@@ -26,7 +26,7 @@ def _real_print(page: Canvas, box: Box) -> None:
 def _neighbour(page: Canvas, box: Box) -> None:
     rng, (x, y, width, height) = page.rng, box
     cover = page.shaped(page.supplies.signature(rng), size_of(box) * rng.lognormal(0, 0.2))
-    side, reach = rng.choice([-1, 1]), rng.uniform(0.8, 1.15)
+    side, reach = int(rng.choice([-1, 1])), rng.uniform(0.8, 1.15)
     if page.chance(0.65):
         shift = (rng.normal(0, width / 4), side * reach * (height + len(cover)) / 2)
     else:
@@ -65,7 +65,7 @@ def surround(page: Canvas, box: Box, neighbours: bool = False) -> None:
     if page.chance(0.3):
         page.stamp(rng.uniform((x, y), (x + width, y + height)), size * rng.uniform(0.7, 2))
     if page.chance(0.08):
-        page.logo(x + rng.normal(0, width), y + rng.choice([-0.2, 1.2]) * height, size / 2)
+        page.logo(x + rng.normal(0, width), y + float(rng.choice([-0.2, 1.2])) * height, size / 2)
     if page.chance(0.5):
         page.change_pen()
     if neighbours and page.chance(0.25):

@@ -101,7 +101,7 @@ class Hand:
     tremor: float = 0.0
 
     @classmethod
-    def invent(cls, rng: Generator) -> "Hand":
+    def invent(cls, rng: Generator) -> Hand:
         stretches = _word(0, int(rng.integers(0, 6)), rng)
         stretches += _word(
             stretches[-1][-1, 0] + rng.uniform(0.5, 1.5), int(rng.integers(2, 7)), rng
@@ -113,11 +113,11 @@ class Hand:
         return cls(stretches, *rng.uniform((-0.15, 0.8, 1.0, 0.06), (0.6, 1.4, 1.7, 0.1)))
 
     @classmethod
-    def invent_characters(cls, rng: Generator) -> "Hand":
+    def invent_characters(cls, rng: Generator) -> Hand:
         stretches = [plan for i in range(rng.integers(2, 5)) for plan in _character(3.6 * i, rng)]
         return cls(stretches, *rng.uniform((-0.1, 0.8, 0.7, 0.06), (0.3, 1.2, 1.4, 0.1)))
 
-    def imitate(self, rng: Generator) -> "Hand":
+    def imitate(self, rng: Generator) -> Hand:
         """A skilled forger: the plan a little wrong, drawn slowly and with tremor."""
         return Hand(
             [plan + rng.normal(0, rng.uniform(0.17, 0.27), plan.shape) for plan in self.stretches],

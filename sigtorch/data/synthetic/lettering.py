@@ -4,7 +4,6 @@ import functools
 import string
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import matplotlib
@@ -13,8 +12,6 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
 from sigtorch.imaging.thinning import thin
-
-Item = TypeVar("Item")
 
 SIZE = 40  # pixels; text is drawn once at this size, and then scaled
 WORDS = [
@@ -154,7 +151,7 @@ ALPHABETS = {
 }
 
 
-def pick(items: Sequence[Item], rng: Generator) -> Item:
+def pick[Item](items: Sequence[Item], rng: Generator) -> Item:
     return items[int(rng.integers(len(items)))]
 
 

@@ -63,7 +63,10 @@ def pattern(shape: Shape, fonts: Fonts, rng: Generator) -> np.ndarray:
             tile = np.pad(np.full((2, 2), 255, np.uint8), rng.integers(1, 5))  # halftone dots
         repeats = (2 * side // tile.shape[0], 2 * side // tile.shape[1] + 1)
         place(
-            layer, np.tile(tile, repeats), (shape[1] / 2, shape[0] / 2), rng.choice([0, 0, 30, 45])
+            layer,
+            np.tile(tile, repeats),
+            (shape[1] / 2, shape[0] / 2),
+            float(rng.choice([0, 0, 30, 45])),
         )
     return layer
 
@@ -82,7 +85,8 @@ def logo(rng: Generator, size: int) -> np.ndarray:
             outline = corners if rng.random() < 0.5 else gable.astype(np.int32)
             cv2.polylines(mark, [outline], True, 255, int(rng.integers(2, 7)), cv2.LINE_AA)
         elif kind == 3:
-            (left, top), (right, bottom), gap = *np.sort(corners[:2], 0), int(rng.integers(4, 14))
+            (left, top), (right, bottom) = np.sort(corners[:2], 0).tolist()
+            gap = int(rng.integers(4, 14))
             mark[top:bottom, left:right][np.arange(bottom - top) % gap < 0.6 * gap] = 255
             mark = np.ascontiguousarray(np.rot90(mark, int(rng.integers(2))))
         else:

@@ -63,7 +63,7 @@ class Supplies:
     printed: list[np.ndarray] = field(default_factory=list)  # darkness maps of real unsigned pages
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], fonts: Fonts, count: int, rng: Generator) -> "Supplies":
+    def of(cls, samples: Sequence[Sample], fonts: Fonts, count: int, rng: Generator) -> Supplies:
         """With `count` synthetic writers, stamps and patterns besides the real signatures."""
         hands = [pick([Hand.invent] * 4 + [Hand.invent_characters], rng)(rng) for _ in range(count)]
         return cls(

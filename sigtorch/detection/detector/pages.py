@@ -34,7 +34,7 @@ class Labelled:
     is_bare: bool = False  # it holds one signature and no other ink
 
     @classmethod
-    def real(cls, page: BoxedPage) -> "Labelled":
+    def real(cls, page: BoxedPage) -> Labelled:
         pixels, boxes = page.read()
         grey = to_grey(pixels)
         zoom = min(1, REAL_SIZE / np.sqrt(grey.size))
@@ -42,14 +42,14 @@ class Labelled:
             resize(grey, zoom), [zoom * rim_of(box) for box in boxes], [(True, False)] * len(boxes)
         )
 
-    def moved(self, grey: np.ndarray, motion: np.ndarray) -> "Labelled":
+    def moved(self, grey: np.ndarray, motion: np.ndarray) -> Labelled:
         outlines = [cv2.perspectiveTransform(points[None], motion)[0] for points in self.outlines]
         return replace(self, grey=grey, outlines=outlines)
 
-    def cropped(self, box: Box) -> "Labelled":
+    def cropped(self, box: Box) -> Labelled:
         return Labelled(self.grey[window(box)], [p - box[:2] for p in self.outlines], self.marks)
 
-    def turned(self, degrees: float) -> "Labelled":
+    def turned(self, degrees: float) -> Labelled:
         frame = np.array(frame_of(self.grey))
         size = frame[::-1] if round(degrees / 90) % 2 else frame
         motion = np.vstack([cv2.getRotationMatrix2D((frame - 1) / 2, degrees, 1), (0, 0, 1)])

@@ -74,7 +74,7 @@ class Inked:
     fineness: float
 
     @classmethod
-    def of(cls, grey: np.ndarray, settings: Settings) -> "Inked | None":
+    def of(cls, grey: np.ndarray, settings: Settings) -> Inked | None:
         zoom = min(1, settings.largest_view / np.sqrt(grey.size))
         ink = find_ink(darkness(resize(grey, zoom)))
         if not cv2.hasNonZero(ink):

@@ -20,7 +20,7 @@ class Bins:
     levels: int
 
     @classmethod
-    def fit(cls, values: Tensor, levels: int, counts: Tensor) -> "Bins":
+    def fit(cls, values: Tensor, levels: int, counts: Tensor) -> Bins:
         """Attributes that are `counts` get whole widths, as in the paper."""
         low = values.amin(0)
         span = values.amax(0) - low
@@ -49,7 +49,7 @@ class Rules:
         bins: Bins,
         min_conditions: int,
         first: int | None = None,
-    ) -> "Rules":
+    ) -> Rules:
         found = induce(bins.level(values).numpy(force=True), classes.numpy(), min_conditions, first)
         conditions, decisions = (torch.from_numpy(part).to(values.device) for part in found)
         return cls(conditions, decisions, bins)

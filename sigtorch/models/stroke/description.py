@@ -48,7 +48,7 @@ class Description(NamedTuple):
         describer: Callable[[Tensor], Parts],
         common: Tensor,
         settings: Settings,
-    ) -> "Description":
+    ) -> Description:
         level, elongation = strokes.levelled(settings), strokes.elongation()
         positions, aspect = level.layout(settings)
         around = torch.from_numpy(histograms(level, positions, every_part(), settings))
@@ -81,7 +81,7 @@ class Description(NamedTuple):
         return torch.cat([self.descriptor.new_tensor(small), self.descriptor.flatten(1)], 1).half()
 
     @classmethod
-    def unpack(cls, packed: Tensor, dtype: torch.dtype = torch.float32) -> "Description":
+    def unpack(cls, packed: Tensor, dtype: torch.dtype = torch.float32) -> Description:
         count, traits = len(packed), len(Traits._fields)
         small = packed[:, : traits + 3 * PARTS].float().numpy(force=True)
         descriptor = packed[:, traits + 3 * PARTS :].to(dtype).view(count, PARTS, -1)

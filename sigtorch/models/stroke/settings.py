@@ -55,7 +55,7 @@ class Settings:
     units: int = 12
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Settings":
+    def from_plain(cls, plain: dict[str, Any]) -> Settings:
         def frozen(values: dict[str, Any]) -> dict[str, Any]:
             return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
 

@@ -41,14 +41,14 @@ class Strokes:
     pieces: np.ndarray
 
     @classmethod
-    def unpack(cls, packed: Tensor) -> "Strokes":
+    def unpack(cls, packed: Tensor) -> Strokes:
         values = packed.float().numpy(force=True)
         vectors = values[..., :14].view(np.complex64)
         points, axis, bend = (vectors[..., own].copy() for own in (0, slice(1, 4), slice(4, 7)))
         each, whole = (values[..., 17], values[..., 18]), values[:, 0, 19:].T
         return cls(points, axis, bend, values[..., 14:17], *each, *whole)
 
-    def moved(self, points: np.ndarray, turn: np.ndarray, shear: np.ndarray) -> "Strokes":
+    def moved(self, points: np.ndarray, turn: np.ndarray, shear: np.ndarray) -> Strokes:
         """At new points, under a map that is z -> turn * z + shear * conj(z) near each."""
         a, b = turn[..., None], shear[..., None]
         # The square of a * along + b * conj(along), where the axis is the square of along.
@@ -62,7 +62,7 @@ class Strokes:
         points = self.points - self.points.mean(1, keepdims=True)
         return np.square(points).sum(1) / np.square(abs(points)).sum(1)
 
-    def levelled(self, settings: Settings) -> "Strokes":
+    def levelled(self, settings: Settings) -> Strokes:
         """Turned to level the long axis, as far as there is a clear one that is not upright.
 
         A rounder signature stays at the angle at which it was signed.

@@ -93,7 +93,7 @@ class Table:
             [Trials.of(d.plan, d.draw, b, b) for d, b in zip(self.draws, blank, strict=True)]
         )
 
-    def thinned(self) -> "Table":
+    def thinned(self) -> Table:
         """With at most MOST_ALIKE trials of each collection, count of references and kind."""
         order, seen = np.random.default_rng(0).permutation(len(self.evidence)), Counter[tuple]()
         groups, kept = _groups(self.trials), np.zeros(len(order), bool)
