@@ -58,6 +58,7 @@ def can_fork() -> bool:
     return (
         sys.platform == "linux"
         and threading.active_count() == 1
+        and "ray" not in sys.modules  # its threads are not Python's, and its forks crash
         and all(os.environ.get(name) == "1" for name in THREAD_COUNTS)
         and not (torch and (torch.cuda.is_initialized() or torch.get_num_threads() > 1))
     )

@@ -66,7 +66,9 @@ class Database:
             f"file://{'//' * self.path.as_posix().startswith('//')}{self.path.as_uri()[7:]}?mode=rw"
         )
         try:
-            with closing(sqlite3.connect(address, wait, isolation_level=None, uri=True)) as db:
+            with closing(
+                sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
+            ) as db:
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 db.create_function("fold", 1, fold, deterministic=True)
                 yield db
