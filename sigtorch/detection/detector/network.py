@@ -141,7 +141,20 @@ class Detector(PageNetwork):
             )
             if sure and min(sure) >= least:
                 break
-        return kept
+        return self._kept_apart(kept, inked, seen)
+
+    def _kept_apart(self, found: list[Proposal], inked: Inked, seen: float) -> list[Proposal]:
+        """Neighbours merge in a small view, so several signatures call for a closer look."""
+        settings = self.settings
+        sure = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
+        if len(sure) < 2:
+            return found
+        zoom = settings.clearly_seen / float(np.quantile(sure, 0.25))
+        if (size := min(zoom * size_of(inked.region), settings.largest_view)) < 1.15 * seen:
+            return found
+        closer = self._in_view(inked.view(size, settings), inked.grey)
+        is_sure = any(p.confidence >= settings.threshold for p in closer)
+        return self._kept_apart(closer, inked, size) if is_sure else found
 
     def _in_view(self, view: View, grey: np.ndarray) -> list[Proposal]:
         rows, turns = self._rows(view.dark, 0)

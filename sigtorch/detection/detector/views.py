@@ -29,6 +29,7 @@ class Settings:
     most_zoom: float = 2
     most_gain: float = 6  # in contrast, for pale pages
     smallest_seen: float = 30  # a signature below this size calls for a larger view
+    clearly_seen: float = 64  # and so does one below this size, if it has neighbours
     crowded: float = 0.3  # boxes that cover this share of a close-up are not to be believed
     candidate: float = 0.1  # the least confidence that is reported at all
     threshold: float = 0.5  # the least confidence of a signature; training sets it
