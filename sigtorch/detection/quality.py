@@ -81,7 +81,9 @@ def blur_of(signature: Signature) -> float:
     slopes = cv2.magnitude(
         *(cv2.Scharr(dark, cv2.CV_32F, *d, scale=1 / 32) for d in ((1, 0), (0, 1)))
     )
-    steepest = np.quantile(slopes[dark > 40], 0.9) / np.quantile(dark[dark > 40], 0.9)
+    # Cleaning cuts off a blurred stroke's pale rim, which leaves a sharp edge there.
+    pen = np.quantile(dark[dark > 40], 0.9)
+    steepest = np.quantile(slopes[dark > 0.6 * pen], 0.9) / pen
     return float(signature.trace.zoom / USUAL_TRACING.radius / max(steepest, 1e-3))
 
 

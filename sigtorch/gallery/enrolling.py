@@ -124,7 +124,7 @@ def from_case(verifier: Verifier, case: Case, finding: Finding) -> Document:
     dark, scan = map(from_png, finding.evidence.lossless)
     frame = next(page.frame for page in case.pages if page.number == finding.page)
     measured = Measured.of(verifier.model, Signature(dark, scan, finding.box, frame, finding.page))
-    detection = Detection(finding.page, frame, finding.box, 1.0, is_sure=True)
+    detection = Detection(finding.page, frame, finding.box, 1.0, True, flaw=finding.evidence.flaw)
     sample = Sample(f"case {case.id}", b"", finding.writer)
     return Document(sample, case.sha256, (), (detection,), {0: measured})
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -15,7 +16,10 @@ from sigtorch.gallery.store import HINT, reference_ids, unknown_writer
 from sigtorch.verification.case import Case, Finding
 from sigtorch.verification.wording import REMOVED, counted
 
+FINISHED = "An earlier erasure has now been finished."
 THEIR_CASES = "SELECT case_id FROM case_writers WHERE writer = :writer"
+# Such as 1,250.00 or 12.03.2026. An id that is a part of one is chance, and stays.
+AMOUNT = r"\d+(?:[.,]\d{1,3})+(?:\.\d{4})?"
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ def _remove_reference(database: Database, writer: str, reference: str) -> Remova
             db.execute("DELETE FROM descriptions WHERE writer = ?", [writer])
         elif not is_rewrite_due(db):
             raise NotFound(f"'{writer}' has no reference {reference:.40}.")
+    if reference not in ids:
+        return Removal(writer, f"'{writer}' has no reference {reference:.40}. {FINISHED}")
     return Removal(writer, f"Removed reference {reference} of {writer}.", reference)
 
 
@@ -82,6 +88,8 @@ def _remove_writer(database: Database, writer: str, force: bool) -> Removal:
             WHERE case_id IN (SELECT id FROM cases WHERE outcome = 'unknown_writer')""",
             [json.dumps(HINT.format(writer))[1:-1]],
         )
+    if not (enrolled or cases or joint):
+        return Removal(writer, f"There is no writer '{writer}'. {FINISHED}")
     kept = f", and struck them out of {counted(len(joint), 'joint case')}" if joint else ""
     message = f"Removed {writer} and {counted(cases, 'case')}{kept}."
     return Removal(writer, message, None, cases, len(joint))
@@ -89,11 +97,13 @@ def _remove_writer(database: Database, writer: str, force: bool) -> Removal:
 
 def _strike_out(db: sqlite3.Connection, case: Case, writer: str) -> None:
     """Take a signer out of a joint case. Its pages go too: they show that signature and name."""
-    # As a whole word, and not as a part of a number such as 1,250.
-    name = re.compile(rf"(?<![^\W_])(?<!\d[.,]){re.escape(writer)}(?![^\W_]|[.,]\d)", re.I)
+    name = re.compile(rf"(?<![^\W_])(?:({AMOUNT})|{re.escape(writer)})(?![^\W_])", re.I)
 
     def text(said: str) -> str:
-        return name.sub(REMOVED, said)
+        def struck(found: re.Match[str]) -> str:
+            return found[0] if found[1] and found[1] != writer else REMOVED
+
+        return name.sub(struck, unicodedata.normalize("NFC", said))
 
     def finding(one: Finding) -> Finding:
         one = replace(one, message=one.message and text(one.message))

@@ -50,6 +50,7 @@ class Query:
         if len(terms) > MOST_TERMS:
             raise SigtorchError(f"A search has at most {MOST_TERMS} words.")
         whole = [f"{term}#" if term[:1] == "#" and term[1:].isdigit() else term for term in terms]
+        whole = [f"\n{term}" if "=" in term else term for term in whole]  # a header starts a line
         conditions = [
             *(("instr(words, ?)", term) for term in whole),
             (

@@ -73,6 +73,7 @@ class Evidence:
     references: tuple[ShownReference, ...]
     closest: int
     lossless: tuple[bytes, bytes]  # the ink and the scan, from which it can become a reference
+    flaw: str | None = None  # why it may not become one
 
 
 @dataclass(frozen=True)

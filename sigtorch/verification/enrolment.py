@@ -78,6 +78,18 @@ def _majority(
     return found if 2 * sum(one in found for one in distinct) > len(distinct) else {}
 
 
+def _majority_any_way_up(
+    matcher: Matcher, offered: Sequence[Measured], least: float
+) -> dict[Measured, Measured]:
+    """As they lie or, failing that, turned to stand as the most level one does."""
+    if found := _majority(matcher, offered, least):
+        return found
+    level = max(offered, key=lambda one: one.outline.elongation.real)
+    turned = {one: one for one in offered} | _fitting(matcher, offered, [level], least)
+    found = _majority(matcher, list(turned.values()), least)
+    return {one: found[own] for one, own in turned.items() if own in found}
+
+
 def _with_flaw(document: Document, at: int) -> Detection:
     if (detection := document.detections[at]).flaw or not document.flaw(at):
         return detection
@@ -115,7 +127,11 @@ def admit(
     if not offered:
         return list(files)
     least = matcher.model.calibration.at(1).mismatch
-    fitting = _fitting(matcher, offered, stored) if stored else _majority(matcher, offered, least)
+    fitting = (
+        _fitting(matcher, offered, stored)
+        if stored
+        else _majority_any_way_up(matcher, offered, least)
+    )
     cause = UNLIKE_STORED if stored else UNLIKE_MOST if fitting else NO_MAJORITY
 
     def checked(file: Admission) -> Admission:

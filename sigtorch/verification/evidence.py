@@ -61,4 +61,5 @@ def evidence_for(
         tuple(references),
         closest,
         (to_png(signature.dark), to_png(signature.scan)),
+        document.detections[at].flaw,
     )

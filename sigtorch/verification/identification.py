@@ -53,8 +53,9 @@ def _search(matcher: Matcher, asked: Sequence[Measured], index: Index, turns: in
     scores = zip(writers, likeness[best].tolist(), strict=False)
     candidates = tuple(Candidate(str(one.writer), round(score, 4)) for one, score in scores)
     [score, attempt], *rivals = (matcher.assess([asked[best]], one)[0] for one in writers)
-    # A clear lead happens by chance once in a while, so it counts for the first way up alone.
-    lead = attempt - max((rival for _, rival in rivals), default=-math.inf) if turns == 1 else 0
+    # A clear lead happens by chance once in a while, so it counts half for the extra turns.
+    lead = attempt - max((rival for _, rival in rivals), default=-math.inf)
+    lead *= 1 if turns == 1 else 0.5
     size = (len(writers[0].distinct), len(index.summaries) * len(asked) * turns)
     naming = model.calibration.naming_threshold(*size) + score - attempt
     return Search(writers[0], candidates, model.calibration.names(attempt, lead, *size), naming)

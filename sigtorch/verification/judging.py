@@ -22,7 +22,7 @@ PARTIAL = "It looks like only a part of this writer's signature."
 UNSURE = "It matches, but it may be other handwriting and not a signature."
 
 
-def _is_try(document: Document, at: int, comparison: Comparison, thresholds: Thresholds) -> bool:
+def is_try(document: Document, at: int, comparison: Comparison, thresholds: Thresholds) -> bool:
     """Whether it is a try at this signature. What may be no signature must match more clearly."""
     least = thresholds.attempt if document.detections[at].is_sure else thresholds.clear_try
     return comparison.attempt >= least or comparison.is_copy
@@ -33,7 +33,7 @@ def counted(document: Document, comparisons: Comparisons, thresholds: Thresholds
     return {
         at: comparison
         for at, comparison in comparisons.items()
-        if _is_try(document, at, comparison, thresholds) or _always_counts(document, at)
+        if is_try(document, at, comparison, thresholds) or _always_counts(document, at)
     }
 
 
@@ -52,7 +52,7 @@ def _outcome(
     document: Document, at: int, comparison: Comparison, thresholds: Thresholds
 ) -> Outcome:
     """Of a signature that is not the judged one."""
-    if not _is_try(document, at, comparison, thresholds):
+    if not is_try(document, at, comparison, thresholds):
         return "other"
     is_sound = not (comparison.is_copy or document.detections[at].flaw)
     return "repeat" if is_sound and comparison.score >= thresholds.accept else "conflict"

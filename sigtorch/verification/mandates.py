@@ -8,7 +8,7 @@ from sigtorch.models.thresholds import Thresholds
 from sigtorch.verification.case import Finding, Found, Outcome
 from sigtorch.verification.documents import Document
 from sigtorch.verification.enrolled import Enrolled
-from sigtorch.verification.judging import Comparisons, counted, describe_found, judge
+from sigtorch.verification.judging import Comparisons, counted, describe_found, is_try, judge
 
 ONE_PERSON = "It would also pass as another signer's, so the two may be one person."
 SAME_INK = "It lies mostly on another signer's, so the two may be parts of one signature."
@@ -37,13 +37,17 @@ def judge_signers(
             if (comparison.is_copy, comparison.attempt) > (rival.is_copy, rival.attempt):
                 owners[at] = signer
 
+    def is_clear(at: int, owner: int) -> bool:
+        """Ink that is too poor to match anybody may be any signer's."""
+        return is_try(document, at, each[owner][at], thresholds[owner]) or not document.flaw(at)
+
     # An impostor does best where all but one of the needed signers have really signed.
     helpers = (document.sample.need or 1) - 1
     tries = max(len(owners) - helpers, 1) * max(len(signers) - helpers, 1)
     findings, outcomes = [], dict[int, Outcome]()
     for signer, enrolled in enumerate(signers):
         own = {at: each[signer][at] for at, owner in owners.items() if owner == signer}
-        taken = owners.keys() - own.keys()
+        taken = {at for at, owner in owners.items() if owner != signer and is_clear(at, owner)}
         finding, its_outcomes = judge(document, enrolled, own, thresholds[signer], tries, taken)
         findings.append(finding)
         outcomes |= its_outcomes

@@ -111,6 +111,11 @@ class Verdict(Result):
     @staticmethod
     def of(case: Case) -> Verdict:
         fields = _case_fields(case)
+        if case.is_earlier and case.reviews:
+            last = case.reviews[-1]
+            fields["message"] = f"{last.reviewer} has already decided this case: {last.decision}."
+            if fields["decision"] == "accept" != last.decision:  # a rerun must not undo that
+                fields["decision"] = "review"
         if case.candidates is not None:
             return Identification(case.image, **fields, candidates=list(case.candidates))
         return Verdict(case.image, **fields)

@@ -62,6 +62,13 @@ def test_a_reference_that_is_upside_down_is_stored_the_right_way_up(gallery, enr
     assert gallery.writers() == {"a": 5} and scores[0] == pytest.approx(scores[1], abs=0.3)
 
 
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_two_references_that_lie_different_ways_up_are_both_stored(gallery, signed, degrees):
+    turned = Image.open(signed(0)[0]).rotate(degrees, expand=True)
+    assert statuses(gallery.enroll("a", [turned, signed(0)[1]])) == ["ok", "ok"]
+    assert statuses(gallery.enroll("b", [turned, signed(1)[1]])) == ["mismatch", "mismatch"]
+
+
 def test_an_id_that_differs_in_case_or_spacing_gets_a_hint(gallery, signed):
     gallery.enroll("Anna Lee", signed(0)[0])
     assert "Did you mean 'Anna Lee'?" in gallery.verify("annalee", signed(0)[1]).message

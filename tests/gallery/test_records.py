@@ -12,6 +12,7 @@ import pytest
 
 from sigtorch import Gallery, SigtorchError, compare
 from sigtorch.data.samples import Sample
+from sigtorch.detection.quality import CUT_OFF
 from sigtorch.gallery import records
 from sigtorch.gallery.database import Unconfirmed
 from tests.cheques import accepted, cheque
@@ -157,6 +158,40 @@ def test_a_confirmed_signature_becomes_the_reference_that_its_file_would(
     assert gallery.decide(stranger, "accept", **SAID, enroll=True).status == "mismatch"
 
 
+def test_a_cut_off_signature_does_not_become_a_reference_through_its_case(
+    gallery, enrolled, signed
+):
+    document = gallery.verifier.read(
+        sample := Sample.of(accepted(enrolled, signed, 0), "000"), True
+    )
+    cut = replace(document, detections=(replace(document.detections[0], flaw=CUT_OFF),))
+    [claim] = gallery.claims([sample], with_references=True)
+    case = gallery.records.add(gallery.verifier.verify(cut, claim.signers), sample)
+    result = gallery.decide(case.id, "accept", **SAID, enroll=True)
+    assert (result.status, result.message, result.added) == ("poor_quality", CUT_OFF, 0)
+
+
+def test_recording_again_does_not_accept_what_a_person_has_rejected(gallery, enrolled, signed):
+    image = accepted(enrolled, signed, 0)
+    first = gallery.verify("000", image, record=True)
+    assert first.decision == "accept"
+    gallery.decide(first.case, "reject", **SAID)
+    again = gallery.verify("000", image, record=True)
+    assert (again.case, again.decision) == (first.case, "review") and "Ines" in again.message
+
+
+def test_a_removed_id_goes_from_lists_and_file_names_but_not_from_amounts(gallery, signed):
+    names = ("250", "778899", "Zoë")
+    for writer, name in enumerate(names):
+        gallery.enroll(name, signed(writer)[0])
+    extra = {"holders": "778899,778800", "file": "Zoe\u0308.tif", "sum": "1,250.00", "id": "250"}
+    gallery.verify(image=b"junk", signers=[*names, "000"], need=1, extra=extra, record=True)
+    for name in names:
+        gallery.remove(name)
+    kept = ["(removed),778800", "(removed).tif", "1,250.00", "(removed)"]
+    assert [*gallery.cases()[0].extra.values()] == kept
+
+
 def test_cases_are_found_by_the_banks_own_columns(gallery, monkeypatch):
     monkeypatch.setattr(records, "AT_A_TIME", 2)
     for writer, branch, payee in [
@@ -172,6 +207,7 @@ def test_cases_are_found_by_the_banks_own_columns(gallery, monkeypatch):
 
     searches = ("", "york", "branch=york", "KÖLN 000", "%", "ines", "#3", "'; --")
     assert [found(search=words) for words in searches] == ["123", "12", "2", "3", "2", "2", "3", ""]
+    assert found(search="ranch=york") == ""
     assert (found(writer="000"), found(open=True), found(outcome="accept")) == ("13", "13", "")
     assert (found(newest_first=True, limit=2), found(after=1, limit=3)) == ("32", "23")
     assert (found(since="2020-01-01"), found(before="2020-01-01")) == ("123", "")

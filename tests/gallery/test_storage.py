@@ -92,7 +92,7 @@ def test_a_removal_whose_rewrite_failed_says_so_and_can_be_repeated(released, mo
             gallery.remove("Müller")
     size = released.stat().st_size
     assert gallery.writers() == {"007": 3}
-    gallery.remove("Müller")
+    assert "earlier erasure" in gallery.remove("Müller").message
     assert released.stat().st_size < size and "Müller".encode() not in released.read_bytes()
     with pytest.raises(SigtorchError, match="No writer"):
         gallery.remove("Müller")

@@ -129,3 +129,10 @@ def test_each_signer_needs_ink_of_their_own(enrolled, signed, accepted):
     assert decide(accepted[0], accepted[2]) == "accept"
     assert decide(accepted[0], signed(0)[5]) != "accept"
     assert decide(accepted[0], signed(7)[0]) == decide(accepted[0]) == "reject"
+
+
+@pytest.mark.parametrize("writer", range(1, 6))
+def test_a_rule_is_not_rejected_for_one_signers_poor_image(enrolled, signed, accepted, writer):
+    poor = cv2.GaussianBlur(np.asarray(Image.open(signed(writer)[6])), (0, 0), 8)
+    verdict = enrolled.verify(image=pages(accepted[0], poor), signers=f"000|{writer:03}", need=2)
+    assert verdict.decision != "reject" and verdict.missing == []
