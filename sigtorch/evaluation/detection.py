@@ -11,6 +11,7 @@ from sigtorch.detection.finder import Finder
 from sigtorch.imaging.boxes import Box, iou
 from sigtorch.parallel import ordered_map
 
+FALSE_BOX_COST = 0.5  # of a missed one: a comparison can still set a false box aside
 LEAST_IOU = 0.5
 
 
@@ -37,7 +38,7 @@ class Matches:
     def best_threshold(self) -> float:
         """The middle of the thresholds that leave nearly the fewest missed and false boxes."""
         thresholds = np.linspace(0.2, 0.8, 61)
-        gains = (self.confidence >= thresholds[:, None]) @ np.where(self.right, 1, -1)
+        gains = (self.confidence >= thresholds[:, None]) @ np.where(self.right, 1, -FALSE_BOX_COST)
         nearly_best = gains >= gains.max() - 0.01 * self.true_boxes.sum()
         return round(float(np.median(thresholds[nearly_best])), 2)
 

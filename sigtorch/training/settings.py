@@ -39,6 +39,7 @@ RANGES: dict[str, tuple] = {
     "model.epochs": (1, inf),
     "model.folds": (2, inf),
     "model.steps": (1, inf),
+    "model.glance_steps": (1, inf, None),
     "model.pixels": (1, inf),
     "model.batch_size": (1, inf),
     "model.learning_rate": (0.0, inf),

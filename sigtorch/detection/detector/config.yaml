@@ -10,6 +10,7 @@ model:
   kind: detector
   init: null # shipped, a file or a run's folder, to fine-tune it
   backbone: timm/resnet18.a1_in1k # ImageNet weights on huggingface.co, used without init
+  glance_steps: null # null is as many as steps, or none when fine-tuning
   steps: 1000
   pixels: 600000 # of the views in a step
   learning_rate: 0.0008

@@ -1,6 +1,6 @@
 """What the detector learns from: batches of pages, as it would see them in use."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,15 +9,12 @@ from numpy.random import Generator
 
 from sigtorch.data.synthetic.lettering import pick
 from sigtorch.data.synthetic.supplies import Supplies
-from sigtorch.detection.detector.glance import glimpse
 from sigtorch.detection.detector.pages import Labelled, altered, generated, signed_anew
 from sigtorch.detection.detector.views import MULTIPLE, Inked, Settings, padded
 from sigtorch.imaging.boxes import frame_of, grow, share_within, size_of
 
 REAL_SHARE, SIGNED_ANEW_SHARE, TURNED_SHARE = 0.4, 0.7, 0.15
 BATCHES = 4  # in a step. Each holds views of one shape
-PIXELS_TO_A_GLIMPSE = 10_000
-GLIMPSES_KEPT = 20_000  # to draw from: they cost more to make than to use
 MOST_BOXES = 32
 NO_BOX = (-1e4, -1e4, -9e3, -9e3, 0, 0)  # far from every cell
 
@@ -26,12 +23,6 @@ class Example(NamedTuple):
     view: np.ndarray
     boxes: np.ndarray  # (MOST_BOXES, 6): the corners and marks of each signature, and then NO_BOX
     turns: np.ndarray
-
-
-class Step(NamedTuple):
-    batches: list[Example]
-    glimpses: np.ndarray
-    answers: np.ndarray  # whether each glimpse is bare, and whether it is also cut off
 
 
 def seen(page: Labelled, turns: int, settings: Settings, rng: Generator) -> Example | None:
@@ -62,24 +53,19 @@ def _real_page(real: list[Labelled], supplies: Supplies, rng: Generator) -> Labe
 
 def steps(
     supplies: Supplies, real: list[Labelled], settings: Settings, pixels: float, rng: Generator
-) -> Iterator[Step]:
+) -> Iterator[list[Example]]:
     """Steps without end, each with views of about that many pixels."""
     waiting, batches = defaultdict[tuple, list[Example]](list), []
-    glimpsed: deque[tuple[np.ndarray, tuple[bool, bool]]] = deque(maxlen=GLIMPSES_KEPT)
     while True:
         is_real = bool(real) and rng.random() < REAL_SHARE
         page = _real_page(real, supplies, rng) if is_real else generated(supplies, rng)
         turns = int(rng.integers(1, 4)) if rng.random() < TURNED_SHARE else 0
         page = page.turned(90 * turns) if turns else page
-        if not is_real or rng.random() < 0.3:  # most real pages are plainly not bare
-            answers = (page.is_bare, page.is_bare and page.marks[0][1])
-            glimpsed.append((glimpse(page.grey, settings.most_gain), answers))
         if not (one := seen(page, turns, settings, rng)):
             continue
         waiting[one.view.shape].append(one)
         if len(waiting[one.view.shape]) * max(one.view.size, 50_000) >= pixels / BATCHES:
             batches.append(Example(*map(np.stack, zip(*waiting.pop(one.view.shape), strict=True))))
-        if glimpsed and len(batches) >= BATCHES:
-            drawn = rng.integers(len(glimpsed), size=2 + int(pixels // PIXELS_TO_A_GLIMPSE))
-            yield Step(batches, *map(np.stack, zip(*(glimpsed[at] for at in drawn), strict=True)))
+        if len(batches) >= BATCHES:
+            yield batches
             batches = []

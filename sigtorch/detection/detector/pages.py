@@ -78,8 +78,7 @@ def _outlined(canvas: Canvas) -> tuple[list[Signed], list[np.ndarray]]:
     ]
 
 
-def generated(supplies: Supplies, rng: Generator) -> Labelled:
-    kinds = DOCUMENTS | CLOSE_UPS
+def generated(supplies: Supplies, rng: Generator, kinds: dict = DOCUMENTS | CLOSE_UPS) -> Labelled:
     draw = [*kinds][rng.choice(len(kinds), p=np.divide([*kinds.values()], sum(kinds.values())))]
     canvas = draw(supplies, rng)
     signed, outlines = _outlined(canvas)

@@ -3,7 +3,7 @@
 import copy
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from torchvision.ops import generalized_box_iou_loss
 from sigtorch.console import track
 from sigtorch.data.boxed import read_boxed
 from sigtorch.detection.detector.examples import steps
+from sigtorch.detection.detector.glance_training import BATCH, GlanceTask, glimpses
 from sigtorch.detection.detector.network import STRIDE, Cells, Detector
 from sigtorch.detection.detector.pages import Labelled, altered, generated
 from sigtorch.evaluation.detection import Matches, match_boxes
@@ -79,23 +80,18 @@ class DetectorTask(ScheduledTask):
         self.detector = detector.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         detector.stem.requires_grad_(not settings.init)  # frozen, it fine-tunes faster
         detector.eval()  # each batch holds one kind of page, so its statistics would mislead
-        detector.glance.train()
 
-    def training_step(self, step: Any) -> Tensor:
-        """Learn from an `examples.Step`, whose arrays the loader has made into tensors."""
-        cells, losses, turning = [self.detector(batch.view) for batch in step.batches], [], []
-        glances = self.detector.glance(step.glimpses)
+    def training_step(self, batches: list[Any]) -> Tensor:
+        """Learn from batches of `Example`, whose arrays the loader has made into tensors."""
+        cells, losses, turning = [self.detector(batch.view) for batch in batches], [], []
         with torch.autocast(self.device.type, enabled=False):
-            for own, (views, boxes, turns) in zip(cells, step.batches, strict=True):
+            for own, (views, boxes, turns) in zip(cells, batches, strict=True):
                 losses.append(_losses(own, boxes))
                 # Only a page has a clear way up, and the larger the view the clearer.
                 turning.append(F.cross_entropy(own.turns, turns) * views.numel() / 2)
-            answers = step.answers.float()
-            surprise = F.binary_cross_entropy_with_logits(glances, answers, reduction="none")
         names, pixels = ("finding", "boxing", "marking"), self.settings.pixels
         parts = dict(zip(names, torch.stack(losses).sum(0) * USUAL_VIEW / pixels, strict=True))
         parts["turning"] = torch.stack(turning).sum() / pixels
-        parts["glancing"] = (surprise[:, 0] + surprise[:, 1] * answers[:, 0]).mean()
         self.log_dict({f"train/{name}": loss for name, loss in parts.items()}, prog_bar=True)
         return torch.stack([*parts.values()]).sum()
 
@@ -130,8 +126,14 @@ def train(cfg: DictConfig, folder: Path) -> dict[str, Any]:
     # Neighbours in a list are often alike, so its end is held out.
     kept = len(real) - round(cfg.data.validation * len(real))
     supplies = load_supplies(cfg, rng)
-    source = functools.partial(steps, supplies, real[:kept], detector.settings, cfg.model.pixels)
+    source: Callable = functools.partial(
+        steps, supplies, real[:kept], detector.settings, cfg.model.pixels
+    )
     fit.run_steps(DetectorTask(detector, cfg.model), endless(source, fit), gradient_clip_val=2)
+    if glance_steps := cfg.model.glance_steps or (0 if cfg.model.init else cfg.model.steps):
+        source = functools.partial(glimpses, supplies, real[:kept], detector.settings)
+        own = replace(fit, name="glance")
+        own.run_steps(GlanceTask(detector.glance, glance_steps), endless(source, own, BATCH))
 
     held_out = [*real[kept:], *(altered(page, rng) for page in real[kept:])]
     held_out += [
