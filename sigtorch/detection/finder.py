@@ -128,7 +128,9 @@ class Finder:
         except NotJudged as problem:
             return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
         ink = cut.signature
-        is_cut = cut.at_edge and (proposal.cut_off >= settings.cut_off or ends_abruptly(ink))
+        is_cut = cut.at_edge and proposal.cut_off >= (
+            settings.abruptly_cut_off if ends_abruptly(ink) else settings.cut_off
+        )
         flaw = CUT_OFF if is_cut else None
         return replace(found, box=ink.box, ink=ink, flaw=flaw, is_overprinted=cut.is_overprinted)
 

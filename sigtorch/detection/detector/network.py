@@ -107,14 +107,20 @@ class Detector(PageNetwork):
         whole = Proposal((0, 0, *frame_of(grey)), bare, 0, cut_off)
         if bare > self.settings.bare:
             return [whole]
+        found = self.search(grey, bare)
+        if bare > 0.5 and sum(p.confidence >= self.settings.threshold for p in found) > 1:
+            return [whole]  # the search has split one name
         doubtful = replace(whole, confidence=bare * self.settings.threshold)
-        return self.search(grey) or [doubtful] * (bare > self.settings.candidate)
+        return found or [doubtful] * (bare > self.settings.candidate)
 
     def glance_at(self, grey: np.ndarray) -> list[float]:
         return self.run(self.glance, glimpse(grey, self.settings.most_gain))[0].sigmoid().tolist()
 
-    def search(self, grey: np.ndarray) -> list[Proposal]:
-        """It looks at ever larger views, until one shows signatures large enough to trust."""
+    def search(self, grey: np.ndarray, bare: float = 0) -> list[Proposal]:
+        """It looks at ever larger views, until one shows signatures large enough to trust.
+
+        A box that fills a close-up is at least as likely as the glance's belief that it is `bare`.
+        """
         settings, inked = self.settings, Inked.of(grey, self.settings)
         if inked is None:
             return []
@@ -127,7 +133,7 @@ class Detector(PageNetwork):
             shares = [size_of(p.box) / size_of(inked.region) for p in found]
             if size < settings.smallest_page:
                 found = [
-                    replace(p, confidence=p.confidence**settings.close_up) if share > 0.5 else p
+                    replace(p, confidence=max(p.confidence, bare)) if share > 0.5 else p
                     for p, share in zip(found, shares, strict=True)
                 ]
             elif size > sizes[1] and is_close_up and sum(np.square(shares)) > settings.crowded:
