@@ -128,10 +128,11 @@ class Finder:
         except NotJudged as problem:
             return None if problem.status == "unsigned" else replace(found, flaw=problem.message)
         ink = cut.signature
-        is_cut = cut.at_edge and proposal.cut_off >= (
-            settings.abruptly_cut_off if ends_abruptly(ink) else settings.cut_off
-        )
-        flaw = CUT_OFF if is_cut else None
+        least = settings.cut_off
+        if cut.at_edge and ends_abruptly(ink):
+            # Whole names often start with an upright stroke, but seldom end with one.
+            least = settings.abruptly_cut_off if ink.box[0] == 0 else 0
+        flaw = CUT_OFF if cut.at_edge and proposal.cut_off >= least else None
         return replace(found, box=ink.box, ink=ink, flaw=flaw, is_overprinted=cut.is_overprinted)
 
 

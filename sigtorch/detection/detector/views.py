@@ -36,7 +36,7 @@ class Settings:
     bare: float = 1  # the glance's belief from which no search is made; training sets it
     turned: float = 0.5  # the belief in a page's turn from which it is also seen upright
     cut_off: float = 0.6  # the belief from which a signature at the edge is called cut off
-    abruptly_cut_off: float = 0.15  # the same, if its ink does not taper off there
+    abruptly_cut_off: float = 0.15  # the same, at the left edge, if its ink is dense there
     same_box: float = 0.4  # boxes with this IoU are votes for one signature
     same_name: float = 0.2  # boxes on one line that share this much of their length are joined
     inside_box: float = 0.7  # a box with this share inside a likelier one is part of it
