@@ -109,13 +109,14 @@ class Finder:
         frame = frame_of(grey)
         for margin in ZONE_MARGINS:
             left, top, *_ = region = grow(zone, margin * size_of(zone), frame)
-            seen = self.detector.propose(grey[window(region)])
+            crop = grey[window(region)]
+            seen = [_around_ink(p, crop) for p in self.detector.propose(crop)]
             moved = [replace(p, box=(p.box[0] + left, p.box[1] + top, *p.box[2:])) for p in seen]
             inside = [p for p in moved if share_within(p.box, zone) > STRAYED_IN]
             whole = all(share_within(grow(p.box, 3, frame), region) == 1 for p in inside)
             if whole and any(p.confidence >= self.detector.settings.threshold for p in inside):
                 break
-        return inside
+        return [_on_its_line(p, zone) for p in inside]
 
     def _detection(
         self, pixels: np.ndarray, number: int, proposal: Proposal, straighten: np.ndarray | None
@@ -134,6 +135,23 @@ class Finder:
             least = settings.abruptly_cut_off if ink.box[0] == 0 else 0
         flaw = CUT_OFF if cut.at_edge and proposal.cut_off >= least else None
         return replace(found, box=ink.box, ink=ink, flaw=flaw, is_overprinted=cut.is_overprinted)
+
+
+def _around_ink(proposal: Proposal, grey: np.ndarray) -> Proposal:
+    """The glance boxes a whole image, which does not tell whether its signature is in a zone."""
+    if proposal.box[2:] != frame_of(grey):
+        return proposal
+    box = cv2.boundingRect(remove_strays(find_ink(darkness(grey))))
+    return replace(proposal, box=box) if all(box[2:]) else proposal
+
+
+def _on_its_line(proposal: Proposal, zone: Box) -> Proposal:
+    """A box far taller than its zone may hold the signers above and below too."""
+    x, y, width, height = proposal.box
+    top, bottom = max(y, zone[1]), min(y + height, zone[1] + zone[3])
+    if bottom - top >= IN_ZONE * height or bottom - top < zone[3] * IN_ZONE:
+        return proposal
+    return replace(proposal, box=(x, top, width, bottom - top), cluttered=1)
 
 
 def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:
