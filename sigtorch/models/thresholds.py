@@ -86,6 +86,20 @@ class Thresholds:
         return replace(self, reject=max(self.reject, reject), accept=accept)
 
 
+@dataclass(frozen=True)
+class Tries:
+    """How often a file's signatures were compared with a signer, if more than was needed."""
+
+    alike: int  # as tries at that signature, any of which could be a forger's
+    every: int  # also as anybody's signature, which could pass only by chance
+    loosest: Thresholds  # of the level that chance alone sets
+
+    def raised(self, alone: Thresholds, is_turned: bool) -> Thresholds:
+        """The wrong way up, even a forgery is as unlike as a stranger's signature."""
+        by_chance = self.loosest.for_tries(self.every * (1 + is_turned)).accept
+        return replace(alone, accept=max(alone.for_tries(self.alike).accept, by_chance))
+
+
 Table = dict[int, Thresholds]  # by the number of references
 
 
@@ -110,6 +124,9 @@ class Calibration:
         counts, rows = zip(*sorted(self.levels[strictness].items()), strict=True)
         columns = np.array([astuple(row) for row in rows]).T
         return Thresholds(*(float(np.interp(references, counts, column)) for column in columns))
+
+    def loosest(self, references: int) -> Thresholds:
+        return self.at(references, "low" if "low" in self.levels else "high")
 
     def naming_threshold(self, references: int, comparisons: int) -> float:
         """The least attempt score that names a writer. It rises with the size of the search."""

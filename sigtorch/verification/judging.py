@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from sigtorch.detection.quality import UNSIGNED
-from sigtorch.models.thresholds import Thresholds
+from sigtorch.models.thresholds import Thresholds, Tries
 from sigtorch.verification.case import Finding, Flag, Found, Outcome
 from sigtorch.verification.documents import Document
 from sigtorch.verification.enrolled import Enrolled
@@ -63,7 +63,7 @@ def judge(
     enrolled: Enrolled,
     comparisons: Comparisons,
     alone: Thresholds,
-    tries: int,
+    tries: Tries,
     taken: set[int],
 ) -> tuple[Finding, dict[int, Outcome]]:
     """The finding from the counted comparisons, and what became of each.
@@ -85,7 +85,7 @@ def judge(
 
     best = max(comparisons, key=rank)
     comparison, detection = comparisons[best], document.detections[best]
-    thresholds = alone.for_tries(tries * (2 if comparison.rotation else 1))
+    thresholds = tries.raised(alone, bool(comparison.rotation))
     decision = "review" if comparison.is_copy else thresholds.decide(comparison.score)
     if detection.flaw and decision != "accept" and not comparison.is_copy:
         return not_judged(detection.flaw)

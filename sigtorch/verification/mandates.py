@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sigtorch.imaging.boxes import share_within
-from sigtorch.models.thresholds import Thresholds
+from sigtorch.models.thresholds import Calibration, Thresholds, Tries
 from sigtorch.verification.case import Finding, Found, Outcome
 from sigtorch.verification.documents import Document
 from sigtorch.verification.enrolled import Enrolled
@@ -27,6 +27,7 @@ def judge_signers(
     signers: Sequence[Enrolled],
     comparisons: Sequence[Comparisons],
     thresholds: Sequence[Thresholds],
+    calibration: Calibration,
 ) -> tuple[list[Finding], list[Found]]:
     """A finding for each signer, and every signature. Each goes to the signer that it fits best."""
     each = [counted(document, *pair) for pair in zip(comparisons, thresholds, strict=True)]
@@ -37,17 +38,18 @@ def judge_signers(
             if (comparison.is_copy, comparison.attempt) > (rival.is_copy, rival.attempt):
                 owners[at] = signer
 
-    def is_clear(at: int, owner: int) -> bool:
-        """Ink that is too poor to match anybody may be any signer's."""
-        return is_try(document, at, each[owner][at], thresholds[owner]) or not document.flaw(at)
-
+    alike = {at for at, s in owners.items() if is_try(document, at, each[s][at], thresholds[s])}
     # An impostor does best where all but one of the needed signers have really signed.
     helpers = (document.sample.need or 1) - 1
-    tries = max(len(owners) - helpers, 1) * max(len(signers) - helpers, 1)
+    counts = [
+        max(len(inks) - helpers, 1) * max(len(signers) - helpers, 1) for inks in (alike, owners)
+    ]
     findings, outcomes = [], dict[int, Outcome]()
     for signer, enrolled in enumerate(signers):
         own = {at: each[signer][at] for at, owner in owners.items() if owner == signer}
-        taken = {at for at, owner in owners.items() if owner != signer and is_clear(at, owner)}
+        # Ink that is too poor to match anybody may be any signer's.
+        taken = {at for at in owners.keys() - own.keys() if at in alike or not document.flaw(at)}
+        tries = Tries(counts[0], counts[1], calibration.loosest(len(enrolled.distinct)))
         finding, its_outcomes = judge(document, enrolled, own, thresholds[signer], tries, taken)
         findings.append(finding)
         outcomes |= its_outcomes

@@ -110,7 +110,7 @@ class Verifier:
         thresholds = thresholds or [calibration.at(len(s.distinct), strictness) for s in signers]
         if document.problem:
             return self.not_judged(document, document.problem)
-        findings, found = judge_signers(document, signers, comparisons, thresholds)
+        findings, found = judge_signers(document, signers, comparisons, thresholds, calibration)
         outcome = rule_outcome(findings, need) if need else findings[0]
         return self._case(document, found, findings, outcome, strictness)
 

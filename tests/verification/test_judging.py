@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sigtorch import SigtorchError, compare, weights
+from sigtorch import SigtorchError, compare, locate, weights
 from sigtorch.data.samples import Sample
 from tests.cheques import signed_cheque as cheque
 
@@ -136,3 +136,24 @@ def test_a_rule_is_not_rejected_for_one_signers_poor_image(enrolled, signed, acc
     poor = cv2.GaussianBlur(np.asarray(Image.open(signed(writer)[6])), (0, 0), 8)
     verdict = enrolled.verify(image=pages(accepted[0], poor), signers=f"000|{writer:03}", need=2)
     assert verdict.decision != "reject" and verdict.missing == []
+
+
+def test_a_cosigner_or_a_turn_raises_only_the_threshold_that_keeps_strangers_out(
+    enrolled, signed, accepted
+):
+    def rise(image, level):
+        samples = (replace(Sample.of(i, "000"), strictness=level) for i in (accepted[0], image))
+        alone, tried = (enrolled.verify_sample(one).outcome.thresholds for one in samples)
+        return np.exp((tried.accept - alone.accept) / alone.accept_tail)
+
+    for image in (pages(signed(7)[0], accepted[0]), Image.open(accepted[0]).rotate(180)):
+        assert [rise(image, "high"), rise(image, "low")] == pytest.approx([1, 2])
+    assert rise(pages(signed(0, "forged")[0], accepted[0]), "high") == pytest.approx(2)
+
+
+def test_a_bare_signature_is_found_in_a_zone_that_fits_it_tightly(enrolled, signed):
+    for writer in range(6):
+        crop = np.asarray(Image.open(signed(writer)[6]))
+        page = np.pad(crop, 900, constant_values=int(np.median(crop)))
+        [box] = locate(page).boxes
+        assert enrolled.verify(f"{writer:03}", page, zone=box).box == pytest.approx(box, abs=4)
