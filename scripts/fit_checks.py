@@ -2,9 +2,9 @@
 
 from measuring import arguments, grey, read_writers  # isort: skip
 
-from itertools import pairwise
 
 import numpy as np
+from measure_robustness import halved
 from PIL import Image, ImageDraw, ImageFont
 
 from sigtorch import load_model
@@ -12,7 +12,7 @@ from sigtorch.data.synthetic.supplies import ink_of
 from sigtorch.detection.quality import blur_of
 from sigtorch.imaging.signature import Signature
 from sigtorch.verification.documents import Measured
-from sigtorch.verification.matcher import PIECE_LEAD, PIECE_LIKENESS, PLAIN, intricacy
+from sigtorch.verification.matcher import PIECE_LIKENESS, PLAIN, intricacy, piece_likeness
 
 options, rng = arguments(__doc__, "fonts"), np.random.default_rng(0)
 model, fonts = load_model(options.model), sorted((options.fonts / "hand").iterdir())
@@ -49,10 +49,15 @@ print(f"Initials in handwriting fonts that are called simple: {plain:.0%}")
 outlines = [[one.outline for one in own] for own in signed]
 own_likeness = [own[0].layouts[0] @ one.layouts[0] for own in outlines for one in own[1:]]
 show("Layout likeness to one own reference", own_likeness, 0.005)
-neighbours = pairwise(outlines)
-pairs = [(own[0], one.layouts[0]) for own, other in neighbours for one in other]
-piece = np.array([(known.piece_layouts @ layout).max() for known, layout in pairs])
-whole = np.array([known.layouts[0] @ layout for known, layout in pairs])
-show("Strangers' likeness to a piece", piece, 0.85)
-partial = np.mean(piece > np.maximum(whole + PIECE_LEAD, PIECE_LIKENESS))
-print(f"Strangers who are taken for a piece: {partial:.1%}")
+halves = [[measured(halved(grey(w.genuine[5]), rng, 60)).outline] for w in writers]
+for name, asked in {"Halves": halves, "Strangers": outlines[1:]}.items():
+    likeness = [
+        piece_likeness(
+            one.layouts[0],
+            np.array([known.layouts[0] for known in own[:5]]),
+            np.array([known.piece_layouts for known in own[:5]]),
+        )
+        for own, others in zip(outlines, asked, strict=False)
+        for one in others
+    ]
+    print(f"{name} that are taken for a piece: {np.mean(np.array(likeness) > PIECE_LIKENESS):.1%}")

@@ -14,6 +14,7 @@ from sigtorch.detection.quality import (
     OUTSIDE_ZONE,
     UNSIGNED,
     check_contrast,
+    check_focus,
     check_size,
     ends_abruptly,
 )
@@ -21,7 +22,7 @@ from sigtorch.detection.separator.network import Separator
 from sigtorch.detection.straightening import straightening
 from sigtorch.errors import NotJudged
 from sigtorch.imaging.boxes import Box, Frame, Zone, frame_of, grow, share_within, size_of, window
-from sigtorch.imaging.ink import darkness, find_ink
+from sigtorch.imaging.ink import darkness, find_ink, isolate
 from sigtorch.imaging.marks import remove_strays
 from sigtorch.imaging.reading import Source, read_pages, to_grey
 from sigtorch.imaging.signature import Signature
@@ -155,7 +156,7 @@ def _on_its_line(proposal: Proposal, zone: Box) -> Proposal:
 
 
 def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:
-    """Writing that fills a crop, but is too small or too faint for the detector to tell."""
+    """Writing that fills a crop, but is too small, faint or blurred for the detector to tell."""
     if grey.size > LARGEST_CROP:
         return []
     ink = remove_strays(find_ink(cv2.convertScaleAbs(dark := darkness(grey), alpha=FAINT_GAIN)))
@@ -164,6 +165,7 @@ def _too_poor(grey: np.ndarray, number: int) -> list[Detection]:
         if size_of(box) > np.sqrt(grey.size) / 3 and ink.mean() < 0.4 and min(box[2:]) > 4:
             check_contrast(dark)
             check_size(*box[2:])
+            check_focus(Signature(isolate(dark, ink), grey, box, frame))
     except NotJudged as problem:
         return [Detection(number, frame, box, 0, True, None, problem.message)]
     return []

@@ -13,6 +13,7 @@ from sigtorch.imaging.tracing import USUAL_TRACING
 SMALLEST_DIAGONAL = 54  # pixels; a small signature at 100 dpi has about 75
 FAINTEST_PEN = 24  # grey levels below the paper
 SHORTEST_LINE = 1.3  # of all strokes together, in diagonals
+SHARP_EDGE = 2  # pixels: the width of a step, to the filter that measures it
 STRAIGHT = 35  # length to breadth; the flattest real signatures reach 17
 # From what scripts/fit_checks.py prints.
 MOST_BLUR = 0.04  # under one clean crop in a thousand has more
@@ -22,6 +23,7 @@ ROOMY, ABRUPT = 0.02, 0.9  # the least margin for its size, and ink at the edge 
 UNSIGNED = "No signature was found."
 CUT_OFF = "The signature is cut off at the edge of the image."
 OVERPRINTED = "A stamp or print lies across too much of it: scan it in colour, if it has any."
+OUT_OF_FOCUS = "It is out of focus, or too coarsely scanned: capture it again, at 200 dpi or more."
 OUTSIDE_ZONE = "The signature lies mostly outside the zone."
 
 
@@ -75,8 +77,8 @@ def is_overprinted(signature: Signature) -> bool:
     return cv2.mean(cv2.dilate(other.view(np.uint8), reach), own)[0] > MOST_OVERPRINT
 
 
-def blur_of(signature: Signature) -> float:
-    """How far the edges of the strokes are spread, as a share of the signature's radius."""
+def _edge_width(signature: Signature) -> float:
+    """Over how many pixels the edges of the strokes are spread."""
     dark = signature.dark
     slopes = cv2.magnitude(
         *(cv2.Scharr(dark, cv2.CV_32F, *d, scale=1 / 32) for d in ((1, 0), (0, 1)))
@@ -84,13 +86,23 @@ def blur_of(signature: Signature) -> float:
     # Cleaning cuts off a blurred stroke's pale rim, which leaves a sharp edge there.
     pen = np.quantile(dark[dark > 40], 0.9)
     steepest = np.quantile(slopes[dark > 0.6 * pen], 0.9) / pen
-    return float(signature.trace.zoom / USUAL_TRACING.radius / max(steepest, 1e-3))
+    return float(1 / max(steepest, 1e-3))
+
+
+def blur_of(signature: Signature) -> float:
+    """The width of its edges, as a share of its radius."""
+    return _edge_width(signature) * signature.trace.zoom / USUAL_TRACING.radius
+
+
+def check_focus(signature: Signature) -> None:
+    if _edge_width(signature) > 2 * SHARP_EDGE and blur_of(signature) > MOST_BLUR:
+        raise NotJudged("poor_quality", OUT_OF_FOCUS)
 
 
 def flaw_in(signature: Signature, leeway: float = 1) -> str | None:
     """Why a poor match may be the capture's fault and not the writer's, if it may."""
     if blur_of(signature) > leeway * MOST_BLUR:
-        return "It is out of focus, or too coarsely scanned: capture it again, at 200 dpi or more."
+        return OUT_OF_FOCUS
     if signature.trace.pieces > leeway * MOST_PIECES * signature.trace.length:
         return "Its strokes are broken up: scan it in grey, or with a darker threshold."
     return None

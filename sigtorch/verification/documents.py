@@ -77,6 +77,12 @@ class Document:
         found = self.detections[index]
         return found.flaw or (OVERPRINTED if found.is_overprinted else self.measured[index].flaw)
 
+    def is_in_a_signers_place(self, detection: Detection) -> bool:
+        """Whether it is surely a signature, or is level with one, as a payee's name is not."""
+        middle = detection.box[1] + detection.box[3] / 2
+        sure = (one.box for one in self.detections if one.is_sure and one.page == detection.page)
+        return any(top <= middle <= top + height for _, top, _, height in sure)
+
     def is_on_back(self, detection: Detection) -> bool:
         """Whether it is on the back of a cheque: on an even page, where all have that shape."""
         if detection.page % 2 or len(self.pages) == 1:

@@ -102,9 +102,8 @@ def judge(
         "mismatch": enrolled.is_mixed,
     }
     flags = tuple(flag for flag, is_raised in raised.items() if is_raised)
-    message = (
-        MESSAGES[flags[0]] if flags else detection.flaw or (None if detection.is_sure else UNSURE)
-    )
+    doubt = None if document.is_in_a_signers_place(detection) else UNSURE
+    message = MESSAGES[flags[0]] if flags else detection.flaw or doubt
     if decision == "reject" and any(other.is_partial for other in comparisons.values()):
         decision, message = "review", PARTIAL
     elif decision == "accept" and message:

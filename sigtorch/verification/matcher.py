@@ -16,8 +16,7 @@ from sigtorch.verification.outline import Outline
 # Of layouts, from what scripts/fit_checks.py prints.
 ELONGATION_COST = 0.1  # in likeness, for each unit of difference
 LEAST_LIKENESS = 0.4  # of a genuine signature that is the right way up
-PIECE_LIKENESS = 0.65  # one stranger in seven is this like one end of a signature
-PIECE_LEAD = 0.05  # over its likeness to the whole; one stranger in fifteen has both
+PIECE_LIKENESS = 0.78  # nine halves in ten reach it, and one stranger in forty
 PLAIN = 2.72  # the intricacy of most pairs of initials, and of three real writers in a hundred
 
 
@@ -38,10 +37,15 @@ def _likeliest_turn(outline: Outline, enrolled: Enrolled) -> int:
     return 90 * int(likeness.argmax()) if likeness.max() >= LEAST_LIKENESS else 0
 
 
+def piece_likeness(layout: np.ndarray, wholes: np.ndarray, pieces: np.ndarray) -> float:
+    """How like one end of the references it is. Being less like their whole adds to that."""
+    whole, best = (wholes @ layout).mean(), (pieces @ layout).max(1).mean()
+    return float(best + (best - whole) / 2) if best > whole else 0
+
+
 def _is_partial(outline: Outline, enrolled: Enrolled) -> bool:
-    whole = (enrolled.layouts @ outline.layouts[0]).mean()
-    best = (enrolled.piece_layouts @ outline.layouts[0]).max(1).mean()
-    return bool(best > max(whole + PIECE_LEAD, PIECE_LIKENESS))
+    likeness = piece_likeness(outline.layouts[0], enrolled.layouts, enrolled.piece_layouts)
+    return likeness > PIECE_LIKENESS
 
 
 def intricacy(one: Measured) -> float:

@@ -21,7 +21,7 @@ from sigtorch.training.settings import CONF, check_settings, register_models
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 QUICK = {
     "mlp": ["features=all", "draws=1", "model.examples=600", "model.epochs=3"],
-    "rules3ext": ["features=all", "identification.references=5"],
+    "rules3ext": ["features=all", "identification.references=5", "draws=4"],  # one is noisy
     "stroke": ["model.steps=4"],
 }
 

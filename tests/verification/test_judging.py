@@ -142,7 +142,7 @@ def test_a_cosigner_or_a_turn_raises_only_the_threshold_that_keeps_strangers_out
     enrolled, signed, accepted
 ):
     def rise(image, level):
-        samples = (replace(Sample.of(i, "000"), strictness=level) for i in (accepted[0], image))
+        samples = (Sample.of(i, "000", strictness=level) for i in (accepted[0], image))
         alone, tried = (enrolled.verify_sample(one).outcome.thresholds for one in samples)
         return np.exp((tried.accept - alone.accept) / alone.accept_tail)
 

@@ -152,10 +152,12 @@ class Detector(PageNetwork):
     def _kept_apart(self, found: list[Proposal], inked: Inked, seen: float) -> list[Proposal]:
         """Neighbours merge in a small view, so several signatures call for a closer look."""
         settings = self.settings
-        sure = [size_of(p.box) for p in found if p.confidence >= settings.threshold]
-        if len(sure) < 2:
+        sizes = [size_of(p.box) for p in found if p.confidence >= settings.threshold / 2]
+        # A small view of a sparse page may also have missed a smaller signature.
+        is_sparse = seen < settings.smallest_page and sum(sizes) < size_of(inked.region) / 3
+        if len(sizes) < (1 if is_sparse else 2):
             return found
-        zoom = settings.clearly_seen / float(np.quantile(sure, 0.25))
+        zoom = settings.clearly_seen / float(np.quantile(sizes, 0.25))
         if (size := min(zoom * size_of(inked.region), settings.largest_view)) < 1.15 * seen:
             return found
         closer = self._in_view(inked.view(size, settings), inked.grey)
