@@ -51,7 +51,8 @@ class LabelColumn:
         if not cell.strip() and (not asks or asks["forged"]):  # under `genuine`, blank may mean no
             return None
         raise ValueError(
-            f"the column '{self.header}' holds labels, but '{cell}' is neither genuine nor forged"
+            f"the column '{self.header}' holds labels, but '{cell}' is neither genuine nor forged. "
+            "If it is a column of notes, reword the cells that say only 'genuine' or 'forged'"
         )
 
 

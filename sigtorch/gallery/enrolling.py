@@ -110,7 +110,10 @@ def picked(documents: Iterable[Document], picks: Sequence[tuple[int, int]]) -> I
 def signer_to_enroll(case: Case, writer: str | None) -> Finding:
     """The finding whose signature may become a reference, once a person accepts the case."""
     if case.need and writer is None:
-        raise SigtorchError(f"Case {case.id} has several signers: name the one to enrol.")
+        raise SigtorchError(
+            f"Case {case.id} has several signers, so nothing was saved. Accept it first, and then "
+            f"enrol one of them from it, as with `enroll GALLERY WRITER --case {case.id}`."
+        )
     for finding in case.findings:
         if finding.evidence and finding.writer and writer in (None, finding.writer):
             return finding

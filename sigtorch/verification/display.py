@@ -37,7 +37,9 @@ class ShownFinding:
         signer, likelihood = Signer.of(finding), None
         if signer.log10_lr is not None and finding.thresholds:
             likelihood = wording.likelihood(signer.log10_lr, finding.thresholds.lr_bound)
-        headline = "Missing" if case.need and signer.is_missing else wording.headline(finding)
+        headline = wording.headline(finding)
+        if case.need and signer.is_missing:
+            headline = "Missing: the likeliest signature differs" if signer.decision else "Missing"
         name = finding.writer or (wording.REMOVED if case.need else "")
         evidence = finding.evidence and replace(finding.evidence, lossless=(b"", b""))
         return ShownFinding(signer, name, headline, wording.meaning(finding), likelihood, evidence)

@@ -107,5 +107,7 @@ def rule_outcome(findings: Sequence[Finding], need: int) -> Finding:
             message=f"{alarms[0].writer}: {alarms[0].message}",
         )
     signed = sum(finding.decision == "accept" for finding in findings)
-    message = None if signed >= need else f"It needs {need} signers, and {signed} can be accepted."
+    doubtful = sum(finding.decision == "review" for finding in findings)
+    counts = f"{signed} can be accepted" + (f", with {doubtful} more in doubt" if doubtful else "")
+    message = None if signed >= need else f"It needs {need} signers, and {counts}."
     return replace(weakest, flags=flags, message=message)

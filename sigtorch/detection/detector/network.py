@@ -207,6 +207,10 @@ def _vote(cells: np.ndarray, settings: Settings) -> list[list[float]]:
     return _joined(merged, settings)
 
 
+def _meet(first: list[float], second: list[float]) -> bool:
+    return all(max(first[at], second[at]) < min(first[at + 2], second[at + 2]) for at in (3, 4))
+
+
 def _joined(rows: list[list[float]], settings: Settings) -> list[list[float]]:
     """Join boxes that overlap along one line of writing: they hold parts of one long name."""
     for first, second in combinations(rows, 2):
@@ -214,7 +218,11 @@ def _joined(rows: list[list[float]], settings: Settings) -> list[list[float]]:
         common, whole, sides = high.min(0) - low.max(0), high.max(0) - low.min(0), high - low
         along = whole.argmax()
         overlaps = common[along] > settings.same_name * sides[:, along].min()
-        if overlaps and common[1 - along] > whole[1 - along] / 2 and second[0] > first[0] / 2:
+        # A doubtful box may be the rest of the name, unless it reaches on into a neighbour.
+        is_part = second[0] > first[0] / 2 or not any(
+            _meet(row, second) for row in rows if row is not first and row[0] > second[0]
+        )
+        if overlaps and common[1 - along] > whole[1 - along] / 2 and is_part:
             first[1:] = (
                 min(first[1], second[1]),
                 first[2],

@@ -24,15 +24,18 @@ export function decisions(shown, onDecided) {
     .filter(([, { enroll }]) => !enroll || (signers.length && !verdict.need))
     .map(([key, { label, decision }]) => h(`button.${decision}`, { value: key, onclick: () => choose(key) }, `${label} `, h("kbd", {}, key.toUpperCase())));
 
+  // A rule can fail in several ways, and only the reviewer knows which one they mean.
+  const suggested = (key) => (key && !verdict.need && shown.findings.some((one) => one.evidence) ? CHOICES[key].reason : "");
+
   function choose(key) {
-    const isTyped = reason.value && reason.value !== CHOICES[chosen]?.reason;
+    const isTyped = reason.value && reason.value !== suggested(chosen);
     const previous = buttons.find((button) => button.value === chosen);
     chosen = key;
     confirming.hidden = !key;
     for (const button of buttons) button.ariaPressed = String(button.value === key);
     if (!key) return confirming.reset(), previous?.focus();
     save.textContent = `Confirm: ${CHOICES[key].label.toLowerCase()}`;
-    if (!isTyped) reason.value = shown.findings.some((one) => one.evidence) ? CHOICES[key].reason : "";
+    if (!isTyped) reason.value = suggested(key);
     reason.focus();
     reason.select();
   }
