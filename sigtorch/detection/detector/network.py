@@ -218,11 +218,11 @@ def _joined(rows: list[list[float]], settings: Settings) -> list[list[float]]:
         common, whole, sides = high.min(0) - low.max(0), high.max(0) - low.min(0), high - low
         along = whole.argmax()
         overlaps = common[along] > settings.same_name * sides[:, along].min()
+        if not (overlaps and common[1 - along] > whole[1 - along] / 2):
+            continue
         # A doubtful box may be the rest of the name, unless it reaches on into a neighbour.
-        is_part = second[0] > first[0] / 2 or not any(
-            _meet(row, second) for row in rows if row is not first and row[0] > second[0]
-        )
-        if overlaps and common[1 - along] > whole[1 - along] / 2 and is_part:
+        neighbours = (row for row in rows if row is not first and row[0] > second[0])
+        if second[0] > first[0] / 2 or not any(_meet(row, second) for row in neighbours):
             first[1:] = (
                 min(first[1], second[1]),
                 first[2],
