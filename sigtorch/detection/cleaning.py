@@ -16,7 +16,6 @@ from sigtorch.imaging.reading import to_grey
 from sigtorch.imaging.signature import Signature
 
 MARGIN = 0.06  # of the crop around the ink, as a share of its size
-WIDEST, DARKEST = 2.5, 1.6  # times the pen's width, and its shade for a mark outside the box
 NEAR = 0.15  # on clean paper, marks that come within this share of a box's size belong to it
 
 
@@ -74,7 +73,7 @@ def _without_others(dark: np.ndarray, logits: np.ndarray, settings: Settings) ->
     return cv2.min(dark * kept, float(np.quantile(dark[ink.view(bool)], 0.9)) if crossed else 255)
 
 
-def _by_one_pen(dark: np.ndarray, box: Box) -> np.ndarray:
+def _by_one_pen(dark: np.ndarray, box: Box, settings: Settings) -> np.ndarray:
     """Without loose marks that its pen cannot have made, such as an icon or part of a rule."""
     count, labels = cv2.connectedComponents(ink := find_ink(dark))
     rim = labels * (ink > cv2.erode(ink, NEIGHBOURS))
@@ -89,7 +88,8 @@ def _by_one_pen(dark: np.ndarray, box: Box) -> np.ndarray:
         np.quantile(own[1:], 0.5, weights=length[1:], method="inverted_cdf")
         for own in (width, shade)
     )
-    is_other = (width > WIDEST * pen_width) | ((shade > DARKEST * pen_shade) & (length == 0))
+    is_other = width > settings.widest * pen_width
+    is_other |= (shade > settings.darkest * pen_shade) & (length == 0)
     return dark * (cv2.dilate(is_other[labels].view(np.uint8), NEIGHBOURS) == 0)
 
 
@@ -99,7 +99,7 @@ def _own_ink(crop: Crop, cluttered: bool, separator: Separator) -> tuple[np.ndar
     check_contrast(dark[window(grow(crop.box, 0, frame_of(dark)))])
     if cluttered:
         dark = _without_others(dark, separator.own_ink(crop.pixels, crop.box), separator.settings)
-        dark = _by_one_pen(dark, crop.box)
+        dark = _by_one_pen(dark, crop.box, separator.settings)
     near = grow(crop.box, NEAR * size_of(crop.box), frame_of(dark))
     return dark, Marks.of(find_ink(dark)).touching(near).without_strays()
 

@@ -10,6 +10,7 @@ from torchvision.ops import box_convert, box_iou
 
 from sigtorch import Gallery, compare, load_model, locate
 from sigtorch.detection.cleaning import _by_one_pen
+from sigtorch.detection.separator.network import Settings
 from sigtorch.imaging.ink import darkness, resize
 
 ZONE = (700, 330, 640, 230)
@@ -183,4 +184,4 @@ def test_an_icon_and_a_piece_of_a_rule_beside_a_pale_signature_are_not_its_ink()
     cv2.putText(own, "M. Sen", (60, 130), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 2, 90)
     cv2.circle(own, (330, 150), 2, 90, -1)  # a full stop outside the box
     dark = cv2.line(cv2.circle(own.copy(), (290, 45), 22, 230, -1), (60, 175), (90, 175), 230, 3)
-    assert np.array_equal(_by_one_pen(dark, (50, 60, 260, 90)), own)
+    assert np.array_equal(_by_one_pen(dark, (50, 60, 260, 90), Settings()), own)

@@ -27,6 +27,8 @@ class Settings:
     cluttered: float = 0.3  # the detector's belief in clutter from which the separator is run
     mostly_own: float = 0.88  # a mark with this share of own pixels keeps its doubtful ones
     surely_other: float = -3  # but never those with a logit below this
+    widest: float = 2.5  # a loose mark this many times as wide as the pen is not its own
+    darkest: float = 1.6  # nor is one outside the box that is this many times as dark
 
 
 def network_input(small: np.ndarray, box: Sides, settings: Settings) -> np.ndarray:
